@@ -1,0 +1,28 @@
+"""What the benchmarks share. Each benchmark module has `comparisons()`, which yields rows."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The same work done twice on one core. `agreement` says what was asserted of the results."""
+
+    work: str
+    baseline: str
+    seconds: float
+    baseline_seconds: float
+    target: float
+    agreement: str
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The shortest wall time of `repeats` calls, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result

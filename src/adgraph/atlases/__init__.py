@@ -1,0 +1,1 @@
+"""Region names and label images."""

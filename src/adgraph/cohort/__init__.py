@@ -1,0 +1,1 @@
+"""Who is in a study: the join, its checks, tasks, splits, confounds and the simulator."""

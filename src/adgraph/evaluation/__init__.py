@@ -1,0 +1,1 @@
+"""The experiments, and the scores, statistics and rankings drawn from them."""

@@ -1,0 +1,1 @@
+"""The closed schema of params.yaml, and the protocols."""

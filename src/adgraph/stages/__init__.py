@@ -1,0 +1,1 @@
+"""What each job does: read files, call the library, write files."""

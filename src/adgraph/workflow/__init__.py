@@ -1,0 +1,1 @@
+"""Turns params.yaml into jobs, and tells Snakemake which of them are outdated."""
