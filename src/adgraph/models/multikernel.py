@@ -1,0 +1,32 @@
+"""LASSO or graph-matching selection on each feature type, then a multi-kernel SVM."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from adgraph.models.fusion import read_grid, select_and_fuse, standardise
+from adgraph.models.interface import Compute, Data, Fits, Floats, Setting, Split, State
+from adgraph.models.splitwise import SplitFits, fit_each
+from adgraph.models.support_vectors import class_scores, classify
+
+
+def fit_grid(
+    data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
+) -> Fits:
+    grid = read_grid(settings)
+
+    def fit_split(split: Split) -> SplitFits:
+        labels, weights = split.labels[split.train], split.weights[split.train].astype(float)
+        targets = labels[:, None] if data.n_classes == 2 else np.eye(data.n_classes)[labels]
+        if data.clinical is not None:
+            targets = np.column_stack([targets, data.clinical[split.train]])
+        scaled = standardise(targets.astype(float), weights)
+        solve = partial(classify, labels=labels, n_classes=data.n_classes, weights=weights)
+        return select_and_fuse(data, split.train, weights, scaled, grid, solve, class_scores)
+
+    return fit_each(fit_split, splits, compute)
+
+
+def score_new(state: State, setting: Setting, features: Floats) -> Floats:
+    return class_scores(state, features)
