@@ -1,0 +1,1 @@
+"""A seeded cohort of simulated people, written in the formats of real preprocessing tools."""
