@@ -1,0 +1,68 @@
+"""Whether demographics alone, or site alone, predict a task's label."""
+
+import numpy as np
+import pandas as pd
+
+from adgraph.evaluation.finished_runs import Row, Rows, TaskCohort
+from adgraph.evaluation.statistics import holm, permutation_p
+from adgraph.models.interface import Floats, Ints
+
+PREDICTORS = {"demographics": ["age", "sex"], "site": ["site"]}
+FOLDS = 10
+PERMUTATIONS = 999
+_RIDGE = 1e-3
+_BATCH = 100
+
+
+def confound_rows(task: TaskCohort, seed: int) -> Rows:
+    """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
+    subjects = task.subjects.sort_index()
+    truth = pd.Index(task.classes).get_indexer(pd.Index(subjects["label"]))
+    rows: list[Row] = []
+    for predictor, names in PREDICTORS.items():
+        varying = [name for name in names if name in subjects and subjects[name].nunique() > 1]
+        if not varying:
+            continue
+        random = np.random.default_rng(seed)
+        # The folds know no label, so every relabelling meets the same procedure: an exact test.
+        folds = random.permutation(len(truth)) % FOLDS
+        labellings = np.array([truth] + [random.permutation(truth) for _ in range(PERMUTATIONS)])
+        design = _design(subjects[varying])
+        scores = np.concatenate(
+            [
+                cross_validated_scores(design, labellings[start : start + _BATCH], folds)
+                for start in range(0, len(labellings), _BATCH)
+            ]
+        )
+        rows.append(
+            {"experiment": task.experiment, "task": task.name, "predictor": predictor}
+            | {"variables": " and ".join(varying), "balanced_accuracy": scores[0]}
+            | {"chance": 1 / len(task.classes), "p": permutation_p(scores[0], scores[1:])}
+        )
+    for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
+        yield row | {"p_holm": adjusted}
+
+
+def cross_validated_scores(design: Floats, labellings: Ints, folds: Ints) -> Floats:
+    """The balanced accuracy of a least-squares classifier for each of (labellings, subjects).
+
+    It predicts the class whose fitted share most exceeds, as a ratio, its share in training.
+    """
+    classes = np.arange(labellings.max() + 1)
+    member = (labellings.T[:, :, None] == classes).astype(float)
+    hits = np.zeros(member.shape[1:])
+    for fold in np.unique(folds):
+        train, test = folds != fold, folds == fold
+        centred = design - design[train].mean(axis=0)
+        gram = centred[train].T @ centred[train] + _RIDGE * np.eye(design.shape[1])
+        weights = np.tensordot(np.linalg.solve(gram, centred.T * train), member, 1)
+        sizes = np.maximum(np.tensordot(train, member, 1), 1)
+        predictions = (np.tensordot(centred[test], weights, 1) / sizes).argmax(axis=-1)
+        hits += (member[test] * (predictions[:, :, None] == classes)).sum(axis=0)
+    return np.asarray((hits / member.sum(axis=0)).mean(axis=1))
+
+
+def _design(covariates: pd.DataFrame) -> Floats:
+    """Age as a number, with the mean for a gap; one column for each sex and site."""
+    columns = pd.get_dummies(covariates).astype(float)
+    return columns.fillna(columns.mean()).to_numpy()

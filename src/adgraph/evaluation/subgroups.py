@@ -1,0 +1,47 @@
+"""Scores by sex, age band and site."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from adgraph.evaluation.finished_runs import FinishedRun, Row, Rows
+from adgraph.evaluation.statistics import ALPHA, SMALLEST_CELL
+from adgraph.models.interface import Floats
+
+
+def subgroup_rows(run: FinishedRun) -> Rows:
+    """Each person counts once, with the share of their test predictions that were right."""
+    predictions = run.tables["predictions"]
+    right = predictions["truth"] == predictions["prediction"]
+    by_person = right.groupby(predictions["participant_id"]).mean()
+    people = run.task.subjects.loc[by_person.index]
+    shares = by_person.to_numpy(float)
+    members = [(people["label"] == name).to_numpy() for name in run.task.classes]
+    for by in people.columns.intersection(["sex", "age", "site"]):
+        groups = _age_bands(people[by]) if by == "age" else people[by]
+        for group, rows in groups.groupby(groups).indices.items():
+            by_class = [shares[rows][member[rows]] for member in members]
+            yield run.key | {"by": by, "group": group} | _scores(by_class)
+
+
+def _age_bands(ages: pd.Series) -> pd.Series:
+    decades = (ages // 10 * 10).clip(upper=90)
+    return decades.map(
+        lambda start: "90+" if start == 90 else f"{start:.0f}–{start + 9:.0f}", na_action="ignore"
+    )
+
+
+def _scores(by_class: list[Floats]) -> Row:
+    everyone = np.concatenate(by_class)
+    if len(everyone) < SMALLEST_CELL:
+        return {}
+    row = {"people": len(everyone), "accuracy": everyone.mean()}
+    sizes = np.array([len(shares) for shares in by_class])
+    if sizes.min() < SMALLEST_CELL:
+        return row
+    recalls = np.array([shares.mean() for shares in by_class])
+    # Agresti and Caffo's interval: one more right and one more wrong person in each class.
+    padded = (recalls * sizes + 1) / (sizes + 2)
+    error = np.sqrt(np.sum(padded * (1 - padded) / (sizes + 2))) / len(sizes)
+    low, high = np.clip(padded.mean() + np.array([-1, 1]) * ndtri(1 - ALPHA / 2) * error, 0, 1)
+    return row | {"balanced_accuracy": recalls.mean(), "ci_low": low, "ci_high": high}
