@@ -1,5 +1,6 @@
 """Voxel grids that run along the MNI axes, and how much of each voxel lies in each region."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -68,20 +69,21 @@ class Grid:
             affine[axis.direction, [i, 3]] = axis.step, axis.start
         return affine
 
-    def aligned(self, array: NDArray[Any], other: Self) -> tuple[NDArray[Any], list[Axis]]:
-        """An array on this grid and its axes, in the order of the axes of `other`."""
+    def sample(
+        self, array: NDArray[Any], other: Self, convert: Callable[..., NDArray[Any]] = np.asarray
+    ) -> NDArray[Any]:
+        """The nearest value at each voxel of `other`, converted; 0 outside. For pictures only."""
         directions = [axis.direction for axis in self.axes]
         order = [directions.index(axis.direction) for axis in other.axes]
-        return array.transpose(order), [self.axes[i] for i in order]
-
-    def sample(self, array: NDArray[Any], other: Self) -> NDArray[Any]:
-        """The nearest value at each voxel of `other`, and 0 outside. For pictures, not volumes."""
-        array, axes = self.aligned(array, other)
-        for i, (mine, theirs) in enumerate(zip(axes, other.axes, strict=True)):
+        array, outside = array.transpose(order), []
+        for i, target in enumerate(other.axes):
+            axis = self.axes[order[i]]
             # The nudge settles ties the same way whichever way the axis runs.
-            nearest = np.rint((theirs.centres + 1e-3 - mine.start) / mine.step).astype(np.intp)
+            nearest = np.rint((target.centres + 1e-3 - axis.start) / axis.step).astype(np.intp)
             array = array.take(nearest, axis=i, mode="clip")
-            array.swapaxes(0, i)[(nearest < 0) | (nearest >= mine.size)] = 0
+            outside.append((nearest < 0) | (nearest >= axis.size))
+        array = convert(array)
+        array[outside[0]] = array[:, outside[1]] = array[:, :, outside[2]] = 0
         return array
 
 

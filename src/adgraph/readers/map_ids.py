@@ -1,0 +1,60 @@
+"""The person and the visit that a map's name and folders stand for."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from adgraph.readers.ids import Scan, split_id, visit_key
+from adgraph.readers.map_kinds import kind_of, stem
+
+_STANDARD_IDS = (
+    re.compile(r"(?<!\d)\d{3}_S_\d{4,5}(?!\d)(_(bl|sc|scmri|m\d+|ses-[^_]+)(?=_|$))?"),
+    re.compile(r"OAS\d_\d{4}(_MR\d+)?"),
+    re.compile(r"sub-.+?(_ses-[^_]+)?(?=_[a-z]+-|_T1w|$)"),
+)
+_REPEAT = re.compile(r"_(?:acq|rec|run)-[^_]+")
+_ADNI_IMAGE = re.compile(r"_I\d+$")
+_SCAN_WORDS = re.compile(
+    r"((^|[_.-])(t1w?|mprage|anat|struc|brain|orig|mri|gm|vbm|spm\d*|cat12))+$", re.IGNORECASE
+)
+_VISIT_FOLDER = re.compile(
+    r"(ses-.+|(tp|visit)\d+|baseline|bl)$|\d{4}-\d\d-\d\d(?=_|$)", re.IGNORECASE
+)
+
+
+def map_scans(maps: Sequence[Path], root: Path | None) -> dict[Path, Scan]:
+    """The scan of each map. `root` is the folder that they were found in, if any."""
+    names = {path: _SCAN_WORDS.sub("", kind_of(path).mark.sub("", stem(path))) for path in maps}
+    all_alike = len(maps) > 1 and len(set(names.values())) == 1
+    # A study reaches its inputs through links, whose names are not the user's.
+    above = root.resolve().parts if root else ()
+    scans = {}
+    for path, name in names.items():
+        below = path.parent.parts[len(root.parts) :] if root else path.parent.resolve().parts[-3:]
+        if not name or (all_alike and not _standard_id(name)):
+            scans[path] = _scan("", (*above[-3:], *below)[::-1]) or Scan(stem(path))
+        else:
+            scans[path] = _scan(name, below[::-1]) or Scan(name)
+    return scans
+
+
+def _scan(name: str, folders: Sequence[str]) -> Scan | None:
+    """`folders` has the innermost first."""
+    plain = (_SCAN_WORDS.sub("", folder) for folder in folders if not _VISIT_FOLDER.match(folder))
+    identifier = (
+        next(filter(None, map(_standard_id, (name, *folders))), "")
+        or name
+        or next(filter(None, plain), "")
+    )
+    if not identifier:
+        return None
+    person, visit, *_ = split_id(identifier)
+    visits = (found[0] for found in map(_VISIT_FOLDER.match, folders) if found)
+    visit = visit or visit_key(next(visits, ""))
+    # ADNI's image numbers tell repeats apart, but without a visit they may be years apart.
+    repeats = _REPEAT.findall(name) + (_ADNI_IMAGE.findall(name) if visit else [])
+    return Scan(person, visit, "".join(repeats))
+
+
+def _standard_id(text: str) -> str:
+    return next((found[0] for pattern in _STANDARD_IDS if (found := pattern.search(text))), "")
