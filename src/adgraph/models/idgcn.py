@@ -34,13 +34,12 @@ class IDGCNNetwork(Network):
         return edge_squared_distance(self.features[None], self.edges) / self.features.shape[1]
 
     def start(self, batch: Batch) -> Tensors:
-        d = self.features.shape[1]
+        x, fits, d = self.features, len(batch), self.features.shape[1]
         return layers.start_layers(self, batch) | {
-            "w": (_W_START * torch.eye(d, dtype=torch.float64))
-            .to(self.features)
-            .repeat(len(batch), 1, 1),
-            "alpha": self.features.new_full((len(batch), d), layers.ALPHA_START),
-            "pre_classifier": batch.glorot(2, d, self.data.n_classes),
+            "w": x.new_full((fits, d), _W_START).diag_embed(),
+            "alpha": x.new_full((fits, d), layers.ALPHA_START),
+            # Random weights here would push W in random directions, and so blur the ranking.
+            "pre_classifier": x.new_zeros(fits, d, self.data.n_classes),
         }
 
     def optimiser(self, name: str, batch: Batch) -> tuple[Tensor, Tensor] | None:
