@@ -18,15 +18,12 @@ def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
     subjects = task.subjects.sort_index()
     truth = pd.Index(task.classes).get_indexer(pd.Index(subjects["label"]))
+    folds, labellings = _relabellings(truth, np.random.default_rng(seed))
     rows: list[Row] = []
     for predictor, names in PREDICTORS.items():
         varying = [name for name in names if name in subjects and subjects[name].nunique() > 1]
         if not varying:
             continue
-        random = np.random.default_rng(seed)
-        # The folds know no label, so every relabelling meets the same procedure: an exact test.
-        folds = random.permutation(len(truth)) % FOLDS
-        labellings = np.array([truth] + [random.permutation(truth) for _ in range(PERMUTATIONS)])
         design = _design(subjects[varying])
         scores = np.concatenate(
             [
@@ -60,6 +57,19 @@ def cross_validated_scores(design: Floats, labellings: Ints, folds: Ints) -> Flo
         predictions = (np.tensordot(centred[test], weights, 1) / sizes).argmax(axis=-1)
         hits += (member[test] * (predictions[:, :, None] == classes)).sum(axis=0)
     return np.asarray((hits / member.sum(axis=0)).mean(axis=1))
+
+
+def _relabellings(truth: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Stratified folds; and the true labels, followed by shuffles of them within each fold.
+
+    Every labelling is then stratified alike, which makes the test exact.
+    """
+    count = np.clip(np.bincount(truth).min(), 2, FOLDS)
+    folds = np.lexsort((random.random(len(truth)), truth)).argsort() % count
+    labellings = np.tile(truth, (1 + PERMUTATIONS, 1))
+    for fold in range(count):
+        labellings[1:, folds == fold] = random.permuted(labellings[1:, folds == fold], axis=1)
+    return folds, labellings
 
 
 def _design(covariates: pd.DataFrame) -> Floats:

@@ -44,7 +44,7 @@ class FinishedRun:
     @cached_property
     def splits(self) -> pd.DataFrame:
         """Indexed by split, with `n_rest`: the subjects that a fit could learn from."""
-        splits = self.tables["splits"].set_index("split").sort_index()
+        splits = self.tables["splits"].drop_duplicates("split").set_index("split").sort_index()
         transductive = self.task.experiment == "label-ratio"
         return splits.assign(
             n_rest=len(self.task.subjects) - splits["n_test"]

@@ -30,7 +30,7 @@ COLUMNS = {
     "sensitivity": f"task method parameter value metric {_SCORE}",
     "regression": f"task method score metric {_SCORE} score_sd",
     "permutation": "task method balanced_accuracy null_mean null_95 permutations p",
-    "frozen": f"{_RUN} balanced_accuracy auc brier log_loss",
+    "frozen": f"{_RUN} balanced_accuracy auc brier log_loss calibration_error",
     "cost": "method fits epochs",
     "plot": "series task method label_ratio balanced_accuracy",
 }

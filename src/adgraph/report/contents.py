@@ -1,0 +1,99 @@
+"""The report's table of contents. A piece with nothing to show yields no block."""
+
+from collections.abc import Callable
+
+from adgraph.report import methods_text
+from adgraph.report.blocks import Blocks
+from adgraph.report.figures import brains, curves, frequency
+from adgraph.report.figures import scores as score_figures
+from adgraph.report.finding import finding
+from adgraph.report.results import Results
+from adgraph.report.tables import cohort, procedure, published, regions, scores
+
+
+def _participants(results: Results) -> Blocks:
+    yield from cohort.inclusion(results)
+    yield from cohort.cohort(results)
+    yield from cohort.tasks(results)
+
+
+def _quality(results: Results) -> Blocks:
+    yield from cohort.processing(results)
+    yield from brains.atlas_over_mean_map(results)
+    yield from cohort.sites(results)
+    yield from cohort.confounds(results)
+
+
+def _few_labels(results: Results) -> Blocks:
+    yield from score_figures.overview(results, "label-ratio")
+    yield from score_figures.by_label_ratio(results)
+    yield from _scores_and_tests(results, "label-ratio")
+    yield from score_figures.ablations(results)
+    yield from curves.sensitivity(results)
+
+
+def _few_label_regions(results: Results) -> Blocks:
+    yield from _regions(results, "label-ratio")
+    yield from frequency.over_tasks(results)
+    yield from score_figures.top_region_accuracy(results)
+
+
+def _nested_cv(results: Results) -> Blocks:
+    yield from score_figures.overview(results, "nested-cv")
+    yield from _scores_and_tests(results, "nested-cv")
+    yield from scores.permutation(results)
+    yield from scores.regression(results)
+
+
+def _nested_cv_regions(results: Results) -> Blocks:
+    yield from _regions(results, "nested-cv")
+    yield from scores.selection(results)
+
+
+def _generalisation(results: Results) -> Blocks:
+    yield from scores.scores(results, "leave-site-out")
+    for experiment in ("label-ratio", "nested-cv", "leave-site-out"):
+        yield from scores.subgroups(results, experiment)
+    yield from scores.frozen(results)
+
+
+def _published(results: Results) -> Blocks:
+    yield from published.idgcn(results)
+    yield from published.graph_matching(results)
+
+
+def _methods(results: Results) -> Blocks:
+    yield from methods_text.methods(results)
+    yield from procedure.left_out(results)
+    yield from procedure.grids(results)
+    yield from procedure.cost(results)
+    yield from methods_text.departures(results)
+
+
+def _scores_and_tests(results: Results, experiment: str) -> Blocks:
+    yield from scores.scores(results, experiment)
+    yield from scores.leader_tests(results, experiment)
+    yield from scores.proposed_tests(results, experiment)
+    yield from curves.roc(results, experiment)
+
+
+def _regions(results: Results, experiment: str) -> Blocks:
+    yield from regions.over_tasks(results, experiment)
+    for method in results.featured_rankers(experiment):
+        yield from brains.top_regions(results, experiment, method)
+        yield from regions.by_task(results, experiment, method)
+    yield from regions.stability(results, experiment)
+
+
+SECTIONS: dict[str, Callable[[Results], Blocks]] = {
+    "Findings": finding,
+    "Participants": _participants,
+    "Quality and confounds": _quality,
+    "Few labels: classification": _few_labels,
+    "Few labels: regions": _few_label_regions,
+    "Nested CV: classification": _nested_cv,
+    "Nested CV: regions": _nested_cv_regions,
+    "Subgroups and new subjects": _generalisation,
+    "Published results": _published,
+    "Methods": _methods,
+}

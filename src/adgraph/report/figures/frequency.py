@@ -1,0 +1,53 @@
+"""Which regions the methods choose, and how often."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from adgraph.atlases.columns import readable_name
+from adgraph.evaluation.ranking import in_top
+from adgraph.report.blocks import Blocks, Plot
+from adgraph.report.figures.style import WIDTH, look, wrapped
+from adgraph.report.results import PAPER_RANKERS, Results
+
+
+def over_tasks(results: Results) -> Blocks:
+    """The number of tasks whose top regions hold each region, for the few-label rankers."""
+    rows = results.rows("regions_over_tasks", experiment="label-ratio")
+    wanted = dict.fromkeys([*PAPER_RANKERS["label-ratio"], *results.featured_rankers("label-ratio")])
+    rows = rows[rows["method"].isin(wanted) & (rows["tasks"] > 0)]
+    n_tasks = len(results.tasks("label-ratio"))
+    if rows.empty or n_tasks < 2:
+        return
+    counts = rows.pivot(index="region", columns="method", values="tasks").fillna(0)
+    counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+    methods = [method for method in wanted if method in counts]
+    size = (min(WIDTH, 3 + 1.2 * len(methods)), 1 + 0.115 * len(counts))
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots(1, len(methods), squeeze=False)[0]
+    for panel, method in zip(axes, methods, strict=True):
+        colour = look(results, method)["color"]
+        panel.hlines(np.arange(len(counts)), 0, counts[method], colour, linewidth=5)
+        title = f"{wrapped(results.label(method), 14)}\n{(counts[method] > 0).sum()} regions"
+        panel.set_title(title, fontsize=7)
+        panel.set(xlim=(0, n_tasks), ylim=(len(counts), -1), yticks=[])
+        panel.set_xticks(range(0, n_tasks + 1, -(-n_tasks // 6)))
+        panel.grid(axis="x")
+    axes[0].set_yticks(range(len(counts)), map(readable_name, counts.index), fontsize=6.5)
+    axes[0].tick_params(axis="y", length=0)
+    figure.supxlabel(f"Tasks with the region in their top {results.top}")
+    yield Plot(
+        "region_frequency_over_tasks",
+        "How often each region is chosen across tasks",
+        "A method that keeps to fewer regions is more consistent from task to task. Regions that "
+        "no method chose are not shown. After Fig. 3 of Zhu et al.",
+        figure,
+    )
+
+
+def chosen_regions(results: Results, experiment: str, method: str) -> dict[str, dict[str, float]]:
+    """For each task that has any, the frequency of each of its top regions."""
+    rows = results.rows("regions", experiment=experiment, method=method)
+    return {
+        str(task): dict(zip(top["region"], top["frequency"], strict=True))
+        for task, top in rows[in_top(rows, results.top)].groupby("task", sort=False)
+    }

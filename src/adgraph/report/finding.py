@@ -1,0 +1,165 @@
+"""The report's opening: what the study found, in plain words, and what to distrust."""
+
+from typing import Any
+
+from adgraph.atlases.columns import readable_name
+from adgraph.evaluation.ranking import in_top
+from adgraph.evaluation.statistics import ALPHA
+from adgraph.evaluation.summary import EXPERIMENTS
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Table, Text
+from adgraph.report.results import Results
+from adgraph.report.wording import ANALYSES, listed, percent, records
+
+_NAMED_REGIONS = 5
+_FEW_SPLITS = 10
+
+
+def finding(results: Results) -> Blocks:
+    yield from _confound_warnings(results)
+    yield from _chance_warning(results)
+    for experiment in EXPERIMENTS:
+        sentences = [*_leader(results, experiment), *_regions(results, experiment)]
+        if sentences:
+            lead = "With few labels." if experiment == "label-ratio" else "In nested CV."
+            yield Text(" ".join(sentences), lead)
+    yield from _other_warnings(results)
+    yield from _leaders_table(results)
+
+
+def _confound_warnings(results: Results) -> Blocks:
+    corrections = results.spec["settings"]["confounds"]
+    rows = results.rows("confounds")
+    for predictor, found in rows[rows["p_holm"] < ALPHA].groupby("predictor"):
+        cases = listed(
+            f"{percent(row.balanced_accuracy)}% in {_task_name(results, row)} "
+            f"(chance {percent(row.chance)}%, {wording.p_clause(row.p_holm)})"
+            for row in records(found)
+        )
+        if predictor == "site":
+            lead, risk = "Site alone predicts the label.", "the scanner"
+            done = "Sites were harmonised" * corrections["harmonise"]
+            mend = "Consider confounds.harmonise and nested_cv.leave_site_out in params.yaml."
+        else:
+            lead, risk = "Demographics alone predict the label.", found["variables"].iloc[0]
+            regressed = [name for name in ("age", "sex") if name in corrections["regress"]]
+            done = f"The features were corrected for {listed(regressed)}" if regressed else ""
+            mend = "Consider confounds.regress in params.yaml, or matched groups."
+        remedy = f"{done}, which can also remove part of a real effect." if done else mend
+        text = f"With no brain measurement, balanced accuracy is {cases}. A method's score may"
+        yield Text(f"{text} reflect {risk}, and not the condition. {remedy}", lead, warning=True)
+
+
+def _chance_warning(results: Results) -> Blocks:
+    rows = results.rows("overall", experiment=list(EXPERIMENTS))
+    rows = rows[rows["method"] != "demographics"]
+    best = rows.sort_values("p_chance_holm", kind="stable").drop_duplicates(["experiment", "task"])
+    failed = best[~(best["p_chance_holm"] < ALPHA)].sort_index()
+    if failed.empty:
+        return
+    everywhere = len(failed) == len(best)
+    where = "any task" if everywhere else listed(_task_name(results, row) for row in records(failed))
+    text = (
+        f"No method that uses brain measurements is shown to do better than chance in {where}. "
+        "Do not interpret the order of the methods or the regions there."
+    )
+    if failed["n"].min() < _FEW_SPLITS:
+        text += " There are few splits, so the test is weak: the standard protocol has more."
+    lead = "Nothing beats chance." if everywhere else "Some tasks are not shown to beat chance."
+    yield Text(text, lead, warning=True)
+
+
+def _other_warnings(results: Results) -> Blocks:
+    for name, provenance in results.provenance.items():
+        if len(versions := provenance.get("software", {})) > 1:
+            text = f"The {wording.FEATURE_SETS[name]} features come from {listed(versions)}."
+            yield Text(text, "Software versions are mixed.", warning=True)
+    rows = results.rows("diagnostics", metric="converged")
+    if unfinished := [results.label(name) for name in rows[rows["mean"] < 1]["method"].unique()]:
+        text = f"The solver reached its limit of steps in some splits of {listed(unfinished)}."
+        yield Text(text, "Some fits did not converge.", warning=True)
+
+
+def _leader(results: Results, experiment: str) -> list[str]:
+    rows = results.rows("overall", experiment=experiment)
+    if rows.empty:
+        return []
+    scores = rows.pivot(index="method", columns="task", values="mean")
+    means = scores.dropna().mean(axis=1).sort_values(ascending=False, kind="stable")
+    tasks, best = list(rows["task"].unique()), results.label(means.index[0])
+    where = f"in {tasks[0]}" if len(tasks) == 1 else f"averaged over {len(tasks)} tasks"
+    score = f"a balanced accuracy of {percent(means.iloc[0])}% {where}"
+    if len(means) == 1:
+        return [f"{best}, the only classifier, has {score}."]
+    second, gap = results.label(means.index[1]), means.iloc[0] - means.iloc[1]
+    if gap < 1e-9:
+        return [f"{best} and {second} share the lead, with {score}."]
+    pairs = [results.leads(experiment, task, means.index[0], "balanced_accuracy") for task in tasks]
+    tests = [records(pair[pair["other"] == means.index[1]])[0] for pair in pairs]
+    clear = [test.task for test in tests if test.p_holm < ALPHA and test.difference > 0]
+    if not any(test.p_holm >= 0 for test in tests):
+        verdict = "There are too few splits to tell whether that lead is more than noise."
+    elif not clear:
+        verdict = "That lead is within noise" + " in every task" * (len(tasks) > 1) + "."
+    else:
+        others = ", and not in the other tasks" * (len(clear) < len(tasks))
+        verdict = f"That lead is more than noise in {listed(clear)}{others}."
+    return [f"{best} leads, with {score}, {percent(gap)} points ahead of {second}.", verdict]
+
+
+def _regions(results: Results, experiment: str) -> list[str]:
+    """The leading regions in the task where the best ranker is furthest above chance."""
+    for method in results.featured_rankers(experiment)[:1]:
+        scores = results.rows("overall", experiment=experiment, method=method)
+        rows = results.rows("regions", experiment=experiment, method=method)
+        if not scores.empty:
+            sound = scores[scores["p_chance_holm"] < ALPHA]
+            if sound.empty:
+                return []
+            rows = rows[rows["task"] == sound["task"][(sound["mean"] - sound["chance"]).idxmax()]]
+        rows = rows[rows["task"] == rows["task"].iloc[0]]
+        top, label = records(rows[in_top(rows, _NAMED_REGIONS)]), results.label(method)
+        if not top:
+            return [f"{label} selected no region."]
+        names = [readable_name(row.region) for row in top]
+        names = [name[0].lower() + name[1:] for name in names]
+        directions = [wording.direction(row) for row in top]
+        if len(set(directions)) == 1:
+            regions = listed(names) + (", all " if len(top) > 1 else ", ") + directions[0]
+        else:
+            regions = listed(f"{a} [{b}]" for a, b in zip(names, directions, strict=True))
+        return [f"In {top[0].task}, the regions that {label} chose most often are the {regions}."]
+    return []
+
+
+def _leaders_table(results: Results) -> Blocks:
+    rows = []
+    for best in records(results.rows("overall").drop_duplicates(["experiment", "task"])):
+        leads = results.leads(best.experiment, best.task, best.method, "balanced_accuracy")
+        verdict = "Yes" if best.p_chance_holm < ALPHA else "Not shown"
+        beaten = f"{(leads['p_holm'] < ALPHA).sum()} of {len(leads)}"
+        rows.append(
+            {
+                "Experiment": ANALYSES[best.experiment],
+                "Task": best.task,
+                "Best method": results.label(best.method),
+                "Balanced accuracy (%)": wording.with_interval(best.mean, best),
+                "Above chance": verdict,
+                "Methods clearly behind": beaten if len(leads) else None,
+            }
+        )
+    yield from Table.of(
+        "best_methods",
+        "The best method in each task",
+        "With 95% confidence intervals. Both verdicts are at the 5% level, corrected for "
+        "overlapping splits and for the number of methods. The best of several scores is a little "
+        "optimistic.",
+        rows,
+    )
+
+
+def _task_name(results: Results, row: Any) -> str:
+    """A task, with its experiment if both have a task of that name."""
+    shared = sum(task["name"] == row.task for task in results.spec["tasks"]) > 1
+    experiment = {"label-ratio": "with few labels", "nested-cv": "in nested CV"}[row.experiment]
+    return f"{row.task} {experiment}" if shared else str(row.task)

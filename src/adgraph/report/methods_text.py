@@ -1,0 +1,168 @@
+"""A methods section, written from the settings that the study ran with."""
+
+import platform
+from importlib.metadata import version
+
+from adgraph.atlases.columns import feature_type
+from adgraph.evaluation import confound_check
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Items, Text
+from adgraph.report.results import Results
+from adgraph.report.wording import counted, listed
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "torch", "scikit-learn", "numba", "nibabel", "matplotlib")
+_GRAPH_MODELS = {"idgcn", "idgcn-plus", "idgcn-np", "idgcn-ni", "idgcn-l2", "gcn", "glcn", "agnn"}
+
+# Each departure, with how the names of the methods that it concerns begin.
+_DEPARTURES = {
+    "Losses are averaged over subjects and not summed, so that their balance does not depend on "
+    "the cohort's size.": ("idgcn", "glcn"),
+    "IDGCN's proximal step thresholds by step size × λ1 × λ. The printed threshold, λ, erases W "
+    "from λ = 1.": ("idgcn",),
+    "The paper gives no hidden size, dropout, weight decay or start for W. W starts at 0.1 times "
+    "the identity; the others are in the table of settings. The weight of the graph's norm, which "
+    "the paper also calls λ1, is a setting of its own.": ("idgcn",),
+    "The learned graph is already row-stochastic, and is not normalised again.": ("idgcn",),
+    "IDGCN's ranking comes from the setting with the best pre-classifier among those that keep "
+    "enough regions, since the GCN's loss hardly depends on W.": ("idgcn",),
+    "IDGCN+ is this program's own variant, and is not in the paper.": ("idgcn-plus",),
+    "RFS-LDA's η is held fixed, since its adaptive form diverges with fewer labels than "
+    "features.": ("rfslda",),
+    "Graph matching's sums over pairs and triples are divided by N and N², so that one grid "
+    "serves any cohort, and λ1 is a fraction of the value that selects nothing.": ("gm-",),
+    "Each linear kernel is divided by its number of features, and a feature type that selects "
+    "nothing drops out.": ("gm-", "lasso-"),
+    "Logistic regression, the linear SVM and the demographics baseline are in neither paper.": (
+        "logistic",
+        "svm",
+        "demographics",
+    ),
+    "Balanced accuracy is reported beside accuracy, and the tests allow for overlapping splits "
+    "and for multiple comparisons.": ("",),
+}
+
+
+def methods(results: Results) -> Blocks:
+    spec = results.spec
+    data = "The data were simulated. " if spec["simulated"] else ""
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    yield Text(
+        f"{data}The analysis used adgraph {version('adgraph')} (Python "
+        f"{platform.python_version()}, {libraries}) with the {spec['protocol']} protocol and seed "
+        f"{spec['seed']}. Within a task all methods had the same splits, and test labels played no "
+        f"part in scaling, selection, stopping, tuning or ranking. {_corrections(results)}"
+    )
+    if results.runs("label-ratio"):
+        yield Text(_label_ratio(results), "Few labels.")
+    if results.runs("nested-cv"):
+        yield Text(_nested_cv(results), "Nested cross-validation.")
+    yield Text(_statistics(results), "Statistics.")
+
+
+def departures(results: Results) -> Blocks:
+    ran = {run["method"] for run in results.spec["runs"]}
+    apply = [text for text, start in _DEPARTURES.items() if any(m.startswith(start) for m in ran)]
+    if results.spec["protocol"] != "paper":
+        apply.append("The grids are those in the table of settings, and not the papers' own.")
+    yield Items("Departures from the papers", apply)
+    yield Items(
+        "References",
+        [
+            "Zhu Y, Ma J, Yuan C, Zhu X (2022). Interpretable learning based Dynamic Graph "
+            "Convolutional Networks for Alzheimer's Disease analysis. Information Fusion.",
+            "Liu F, Suk H-I, Wee C-Y, Chen H, Shen D (2013). High-order graph matching based "
+            "feature selection for Alzheimer's disease identification. MICCAI.",
+            "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52.",
+            "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection "
+            "algorithms. Journal of Machine Learning Research 18(174).",
+        ],
+    )
+
+
+def _corrections(results: Results) -> str:
+    settings = results.spec["settings"]
+    confounds, steps = settings["confounds"], []
+    if confounds["regress"]:
+        names = listed(name.replace("head_size", "head size") for name in confounds["regress"])
+        steps.append(f"The features were corrected for {names} by linear regression.")
+    if confounds["harmonise"]:
+        steps.append(
+            f"Sites with at least {confounds['min_site_size']} subjects outside the test set were "
+            "harmonised with ComBat; smaller and unseen sites were left as they were."
+        )
+    steps.append(
+        "Corrections were fitted without the test subjects and without the diagnosis."
+        if steps
+        else "The features were not corrected for age, sex or site."
+    )
+    weights = "weighted equally" if settings["class_weights"] else "not reweighted"
+    return " ".join([*steps, f"Classes were {weights} in training."])
+
+
+def _features(results: Results, experiment: str) -> str:
+    task = results.tasks(experiment)[0]
+    columns = results.features[experiment, task["name"]]
+    types = listed(dict.fromkeys(wording.MEASURES[feature_type(column)] for column in columns))
+    return f"{len(columns)} {wording.FEATURE_SETS[task['feature_set']]} measures of {types}"
+
+
+def _names(results: Results, experiment: str) -> str:
+    return "; ".join(dict.fromkeys(results.label(run["method"]) for run in results.runs(experiment)))
+
+
+def _label_ratio(results: Results) -> str:
+    settings = results.spec["settings"]["label_ratio"]
+    features = _features(results, "label-ratio")
+    divided = settings["head_size_correction"] and "volume" in features
+    neighbours = settings["neighbours"] or "round(√n)"
+    graph = f" Graph models began with a graph of each subject's {neighbours} nearest neighbours."
+    has_graph = any(run["method"] in _GRAPH_MODELS for run in results.runs("label-ratio"))
+    return (
+        f"Following Zhu et al. (2022), the features were {features}, "
+        f"{'divided by' if divided else 'not divided by'} head size. In "
+        f"{counted(settings['splits'], 'stratified split')} at each label ratio, "
+        f"{listed(map(wording.ratio, settings['ratios']))} of the subjects were labelled for "
+        "training, and the rest were halved into validation and test sets. The experiment is "
+        "transductive: steps that use no label, such as z-scoring, saw every subject's features."
+        f"{graph * has_graph} Validation labels chose the settings and the stopping epoch, and no "
+        "method was refitted on them. They are supervision all the same, so more labels were used "
+        f"than the ratio says. The methods were: {_names(results, 'label-ratio')}."
+    )
+
+
+def _nested_cv(results: Results) -> str:
+    settings = results.spec["settings"]["nested_cv"]
+    features = _features(results, "nested-cv")
+    sentences = [
+        f"Following Liu et al. (2013), the features were {features}.",
+        "Volumes were divided by head size." * bool(settings.get("head_size_correction")),
+        "Thickness was divided by the subject's own standard deviation in the region."
+        * (settings["thickness_scale"] == "within_subject" and "thickness" in features),
+        f"Stratified {settings['folds']}-fold cross-validation was run "
+        f"{counted(settings['repeats'], 'time')}, with settings chosen in {settings['inner_folds']} "
+        "inner folds. Z-scoring, selection and tuning saw the training fold only.",
+        "Classes were sampled down to equal size in each repeat." * settings["balance"],
+    ]
+    if targets := settings["clinical_targets"]:
+        sentences.append(f"Feature selection had {listed(targets)} as targets beside the label.")
+    if results.runs("leave-site-out"):
+        sentences.append("The procedure was repeated with each site that has every class held out.")
+    if results.runs("permutation"):
+        sentences.append(f"It was tested against {settings['permutations']} shuffles of the labels.")
+    sentences.append(f"The methods were: {_names(results, 'nested-cv')}.")
+    return " ".join(filter(None, sentences))
+
+
+def _statistics(results: Results) -> str:
+    confounds = (
+        " Whether demographics or site alone predict the label was tested with a cross-validated "
+        f"least-squares classifier and {confound_check.PERMUTATIONS} shuffles of the labels."
+    )
+    return (
+        "Scores are means over splits. Confidence intervals and paired t-tests use the variance "
+        "correction of Nadeau and Bengio (2003), with Holm's correction over all pairs of methods "
+        "in a task. Balanced accuracy was tested against chance in the same way, one-sided. "
+        f"Regions were ranked by the share of splits in which they were among the top {results.top} "
+        "or, for LASSO and graph matching, were selected; the stability of that choice is the "
+        "index of Nogueira et al. (2018)." + confounds * (not results.rows("confounds").empty)
+    )

@@ -1,0 +1,76 @@
+"""A one-page sheet on one new subject."""
+
+from collections.abc import Mapping
+
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+
+from adgraph.atlases.columns import readable_name
+from adgraph.report import anatomy, wording
+from adgraph.report.figures.brains import brain_rows
+from adgraph.report.figures.style import own_style
+from adgraph.report.rendering import TEMPLATES, data_uri, finish, image_bytes
+
+_SHOWN_REGIONS = 8
+_LARGEST_Z = 3
+
+
+def subject_sheet(
+    *,
+    participant_id: str,
+    task: str,
+    method: str,
+    probabilities: Mapping[str, float],
+    contributions: Mapping[str, float],
+    deviations: Mapping[str, float],
+    reference_class: str,
+    unlike_training: bool,
+    validation: Mapping[str, float],
+    simulated: bool,
+) -> str:
+    """An HTML page that needs no other file.
+
+    Args:
+        probabilities: By class.
+        contributions: By feature column, the log-odds towards the predicted class.
+        deviations: By feature column, the z-score against `reference_class`.
+        validation: The model's out-of-fold `balanced_accuracy`, `auc` and `brier`.
+    """
+    strongest = sorted(contributions, key=lambda column: -abs(contributions[column]))
+    largest = max(map(abs, contributions.values()), default=0)
+    drivers = [
+        {
+            "name": readable_name(column),
+            "contribution": contributions[column],
+            "share": abs(contributions[column]) / largest,
+            "deviation": deviations.get(column),
+        }
+        for column in strongest[:_SHOWN_REGIONS]
+        if contributions[column]
+    ]
+    return TEMPLATES.get_template("sheet.html").render(
+        participant_id=participant_id,
+        task=task,
+        method=method,
+        probabilities=probabilities,
+        prediction=max(probabilities, key=probabilities.__getitem__),
+        drivers=drivers,
+        image=_deviation_image(deviations, simulated),
+        reference_class=reference_class,
+        unlike_training=unlike_training,
+        validation=validation,
+        simulated=simulated,
+        wording=wording,
+    )
+
+
+def _deviation_image(deviations: Mapping[str, float], simulated: bool) -> str | None:
+    by_measure = anatomy.by_measure(deviations)
+    rows = [(wording.MEASURES[name].capitalize(), values) for name, values in by_measure.items()]
+    if not rows:
+        return None
+    with own_style({"savefig.dpi": 130}):
+        scale = ScalarMappable(Normalize(-_LARGEST_Z, _LARGEST_Z), "RdBu")
+        figure = brain_rows(rows, scale, "z-score (red is smaller or thinner)")
+        finish(figure, simulated)
+        return data_uri(image_bytes(figure, "png"))

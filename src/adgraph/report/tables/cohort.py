@@ -1,0 +1,150 @@
+"""Who was studied. Counts of one to four people are hidden, as are their statistics."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from adgraph.evaluation.statistics import SMALLEST_CELL
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Table, Text
+from adgraph.report.results import Results
+from adgraph.report.wording import ANALYSES, FEATURE_SETS, GAP, cell_count
+
+
+def inclusion(results: Results) -> Blocks:
+    counts = results.counts
+    yield Text(
+        f"Of the {counts['people']:,} people in the inputs, {counts['used']:,} were used, "
+        f"{counts['excluded']:,} were excluded because of a problem with their data, and "
+        f"{counts['not_selected']:,} were not selected for any task."
+    )
+    yield from map(Text, counts["notes"])
+    groups = results.exclusions.groupby(["category", "feature_set"]).size().reset_index(name="n")
+    yield from Table.of(
+        "exclusions",
+        "Reasons for leaving people out",
+        "Someone left out of one feature set may still be used in the other. Each person's reason "
+        "is in results/cohort/exclusions.tsv.",
+        [
+            {
+                "Reason": row.category[:1].upper() + row.category[1:],
+                "Feature set": FEATURE_SETS[row.feature_set],
+                "People": row.n,
+            }
+            for row in wording.records(groups)
+        ],
+    )
+
+
+def cohort(results: Results) -> Blocks:
+    rows = []
+    for name in results.spec["feature_sets"]:
+        for label, people in results.subjects[results.subjects[name]].groupby("label"):
+            row = {"Features": FEATURE_SETS[name], "Group": label, "People": len(people)}
+            for column, (heading, describe) in _DESCRIPTIONS.items():
+                if column in people:
+                    known = people[column].dropna()
+                    row[heading] = describe(known) if len(known) >= SMALLEST_CELL else GAP
+            rows.append(row | {"Outliers": people[f"{name}_outlier"].sum()})
+    yield from Table.of(
+        "cohort",
+        "The cohort",
+        "Age in years and MMSE are mean ± SD over those who have a value. Outliers have unusual "
+        "measurements for this cohort; they were kept, and are marked in "
+        f"results/cohort/subjects.tsv. Figures for fewer than {SMALLEST_CELL} people are hidden.",
+        rows,
+    )
+
+
+def tasks(results: Results) -> Blocks:
+    rows = []
+    for task in results.spec["tasks"]:
+        sizes = results.class_sizes[task["experiment"], task["name"]]
+        rows.append(
+            {
+                "Experiment": ANALYSES[task["experiment"]],
+                "Task": task["name"],
+                "Classes (people)": ", ".join(f"{c} ({sizes[c]})" for c in task["classes"]),
+                "Atlas": FEATURE_SETS[task["feature_set"]],
+                "Features": len(results.features[task["experiment"], task["name"]]),
+            }
+        )
+    caption = "The first class is the positive one. After Table 1 of Zhu et al."
+    yield from Table.of("tasks", "The tasks", caption, rows)
+
+
+def sites(results: Results) -> Blocks:
+    if "site" not in results.subjects:
+        return
+    counts = pd.crosstab(results.subjects["site"].fillna("not given"), results.subjects["label"])
+    yield from Table.of(
+        "sites",
+        "People at each site",
+        "Where the groups come from different sites, a classifier can learn the scanner.",
+        [
+            {"Site": site} | {f"{label}, n": cell_count(count) for label, count in row.items()}
+            for site, row in counts.iterrows()
+        ],
+    )
+
+
+def confounds(results: Results) -> Blocks:
+    yield from Table.of(
+        "confounds",
+        "The label predicted without brain measurements",
+        "Cross-validated balanced accuracy of a least-squares classifier. The p-value is from "
+        "shuffled labels, with Holm's correction within the task. Closely matched groups can "
+        "score below chance.",
+        [
+            {
+                "Task": f"{row.task}, {ANALYSES[row.experiment]}",
+                "Predictor": row.variables.capitalize(),
+                "Balanced accuracy (%)": wording.percent(row.balanced_accuracy),
+                "Chance (%)": wording.percent(row.chance),
+                "p": wording.p_value(row.p_holm),
+            }
+            for row in wording.records(results.rows("confounds"))
+        ],
+    )
+
+
+def processing(results: Results) -> Blocks:
+    """What the readers recorded of the inputs."""
+    versions = []
+    for name, provenance in results.provenance.items():
+        lead, software = f"{FEATURE_SETS[name]}.", provenance.get("software", {})
+        atlas = [f"Atlas: {provenance['atlas']}."] if provenance.get("atlas") else []
+        if notes := [*atlas, *provenance.get("notes", [])]:
+            yield Text(" ".join(notes), lead)
+        versions += [
+            {"Features": FEATURE_SETS[name], "Software": version, "People": count}
+            for version, count in software.items()
+        ]
+    yield from Table.of(
+        "software",
+        "Software that made the inputs",
+        "Versions measure differently, so a mix can act like a difference between sites.",
+        versions,
+    )
+    if results.maps is not None:
+        low, median = results.maps.similarity.quantile([0.05, 0.5])
+        yield Text(
+            f"The maps' median correlation with their mean is {median:.2f}, and 95% of them reach "
+            f"{low:.2f}."
+        )
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    return f"{values.mean():.1f} ± {values.std():.1f}"
+
+
+def _counts(values: pd.Series) -> str:
+    return ", ".join(f"{cell_count(n)} {code}" for code, n in sorted(values.value_counts().items()))
+
+
+_DESCRIPTIONS: dict[str, tuple[str, Callable[[pd.Series], str]]] = {
+    "age": ("Age", _mean_and_sd),
+    "sex": ("Sex", _counts),
+    "mmse": ("MMSE", _mean_and_sd),
+    "site": ("Sites", lambda values: str(values.nunique())),
+}

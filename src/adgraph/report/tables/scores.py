@@ -1,0 +1,186 @@
+"""Tables of scores, and of tests between methods."""
+
+import pandas as pd
+
+from adgraph.evaluation.statistics import SMALLEST_CELL
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Table
+from adgraph.report.results import PROPOSED, Results
+from adgraph.report.wording import METRIC_NAMES, p_value, percent, records, with_interval, with_sd
+
+_TESTS = (
+    "Differences are in percentage points, with corrected 95% confidence intervals. The plain p "
+    "is the paired t-test, which overlapping splits make too small; the corrected p allows for "
+    "them (Nadeau and Bengio); Holm's p also allows for all pairs of methods in the task, and is "
+    "the one to quote."
+)
+
+
+def scores(results: Results, experiment: str) -> Blocks:
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    for row in records(results.rows("scores", experiment=experiment)):
+        key = {"Task": row.task, "Method": results.label(row.method)}
+        if pd.notna(row.label_ratio):
+            key["Labelled"] = wording.ratio(row.label_ratio)
+        cells = rows.setdefault((row.method, *key.values()), key)
+        cells[METRIC_NAMES[row.metric]] = with_sd(row)
+    title, source = {
+        "label-ratio": ("Scores with few labels", "splits."),
+        "nested-cv": ("Scores in nested CV", "test folds. After Table 1 of Liu et al."),
+        "leave-site-out": ("Scores on sites that were left out of training", "held-out sites."),
+    }[experiment]
+    many = any(len(task["classes"]) > 2 for task in results.tasks(experiment))
+    means = " With over two classes, the last three are one-against-rest means." * many
+    caption = f"In %, mean ± SD over the {source}{means}"
+    yield from Table.of(f"scores_{experiment}", title, caption, _by_task(list(rows.values())))
+
+
+def leader_tests(results: Results, experiment: str) -> Blocks:
+    leaders = results.rows("overall", experiment=experiment).drop_duplicates("task")
+    yield from Table.of(
+        f"tests_leader_{experiment}",
+        "Each task's best method against the others, in balanced accuracy",
+        _TESTS,
+        [
+            {"Task": f"{leader.task}: {results.label(leader.method)}"} | row
+            for leader in records(leaders)
+            for row in _tests(results, experiment, leader.task, leader.method, "balanced_accuracy")
+        ],
+    )
+
+
+def proposed_tests(results: Results, experiment: str) -> Blocks:
+    method = PROPOSED[experiment]
+    yield from Table.of(
+        f"tests_{method}",
+        f"{results.label(method)} against the others, in accuracy",
+        f"The paper's own method on the paper's own metric, over all splits. {_TESTS}",
+        [
+            {"Task": task["name"]} | row
+            for task in results.tasks(experiment)
+            for row in _tests(results, experiment, task["name"], method, "accuracy")
+        ],
+    )
+
+
+def selection(results: Results) -> Blocks:
+    shown = {"n_selected": ("Features selected", 1), "reconstruction_error": ("Error", 2)}
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for row in records(results.rows("diagnostics", experiment="nested-cv", metric=list(shown))):
+        heading, digits = shown[row.metric]
+        key = {"Task": row.task, "Method": results.label(row.method)}
+        rows.setdefault((row.task, row.method), key)[heading] = with_sd(row, 1, digits)
+    yield from Table.of(
+        "selection",
+        "Number of selected features, and reconstruction error",
+        "Mean ± SD over the training folds. The error is the selection's mean squared error on "
+        "z-scored targets. After Table 2 of Liu et al.",
+        _by_task(list(rows.values())),
+    )
+
+
+def regression(results: Results) -> Blocks:
+    rmse, r = (records(results.rows("regression", metric=name)) for name in ("rmse", "r"))
+    yield from Table.of(
+        "regression",
+        "Prediction of clinical scores",
+        "Multi-kernel regression: means over the test folds, with corrected 95% confidence "
+        "intervals. Predicting the mean for everyone would give an RMSE near the score's SD.",
+        [
+            {
+                "Task": error.task,
+                "Method": results.label(error.method),
+                "Score": "MMSE" if error.score == "mmse" else error.score,
+                "SD": wording.number(error.score_sd),
+                "RMSE": with_interval(error.mean, error, 1, 2),
+                "r": with_interval(correlation.mean, correlation, 1, 2),
+            }
+            for error, correlation in zip(rmse, r, strict=True)
+        ],
+    )
+
+
+def permutation(results: Results) -> Blocks:
+    yield from Table.of(
+        "permutation",
+        "Permutation test of the whole nested procedure",
+        "Balanced accuracy in %, with tuning and selection repeated for each shuffle of the "
+        "labels. The smallest possible p is 1 / (shuffles + 1).",
+        [
+            {
+                "Task": row.task,
+                "Method": results.label(row.method),
+                "True labels": percent(row.balanced_accuracy),
+                "Shuffled, mean": percent(row.null_mean),
+                "95th percentile": percent(row.null_95),
+                "Shuffles": row.permutations,
+                "p": p_value(row.p),
+            }
+            for row in records(results.rows("permutation"))
+        ],
+    )
+
+
+def subgroups(results: Results, experiment: str) -> Blocks:
+    rows = []
+    for best in records(results.rows("overall", experiment=experiment).drop_duplicates("task")):
+        groups = results.rows("subgroups", experiment=experiment, task=best.task, method=best.method)
+        rows += [
+            {
+                "Task": f"{best.task}: {results.label(best.method)}",
+                "Subgroup": f"{row.by.capitalize()} {row.group}",
+                "People": f"<{SMALLEST_CELL}" if pd.isna(row.people) else int(row.people),
+                "Accuracy": percent(row.accuracy),
+                "Balanced accuracy": with_interval(row.balanced_accuracy, row),
+            }
+            for row in records(groups)
+        ]
+    yield from Table.of(
+        f"subgroups_{experiment}",
+        f"{wording.ANALYSES[experiment]}: each task's best method by age, sex and site",
+        "In %, with approximate 95% confidence intervals. Each person counts once. Accuracy needs "
+        f"{SMALLEST_CELL} people, and balanced accuracy {SMALLEST_CELL} of every class.",
+        rows,
+    )
+
+
+def frozen(results: Results) -> Blocks:
+    yield from Table.of(
+        "frozen_models",
+        "Validation of the frozen models",
+        "These are the models that adgraph predict uses. Each subject was scored by a model that "
+        "was tuned, fitted and calibrated on other folds. Lower is better for the last three "
+        "columns. The best of many scores is optimistic: confirm it on another cohort.",
+        [
+            {
+                "Task": f"{row.task}, {wording.ANALYSES[row.experiment]}",
+                "Method": results.label(row.method),
+                "Balanced accuracy (%)": percent(row.balanced_accuracy),
+                "AUC (%)": percent(row.auc),
+                "Brier score": wording.number(row.brier, 3),
+                "Log loss": wording.number(row.log_loss, 3),
+                "Calibration error": wording.number(row.calibration_error, 3),
+            }
+            for row in records(results.rows("frozen").sort_values(["experiment", "task", "log_loss"]))
+        ],
+    )
+
+
+def _tests(
+    results: Results, experiment: str, task: str, method: str, metric: str
+) -> list[dict[str, str]]:
+    return [
+        {
+            "Against": results.label(row.other),
+            "Difference": with_interval(row.difference, row),
+            "Plain p": p_value(row.p_plain),
+            "Corrected p": p_value(row.p_corrected),
+            "Holm's p": p_value(row.p_holm),
+        }
+        for row in records(results.leads(experiment, task, method, metric))
+    ]
+
+
+def _by_task(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    tasks = [row["Task"] for row in rows]
+    return sorted(rows, key=lambda row: tasks.index(row["Task"]))

@@ -1,0 +1,30 @@
+"""Region importance as NIfTI maps in MNI space."""
+
+from pathlib import Path
+
+import numpy as np
+from nibabel import Nifti1Image
+
+from adgraph.report import anatomy
+from adgraph.report.results import Results
+
+# Every second voxel of the 1 mm atlases: a study has about a hundred maps.
+_STEP = 2
+
+
+def write_volumes(results: Results, folder: Path) -> None:
+    """One map for each ranking and feature type. A voxel holds its region's `frequency`."""
+    description = "share of splits that chose the region" + ", simulated" * results.spec["simulated"]
+    for key, rows in results.rows("regions").groupby(["experiment", "task", "method"]):
+        frequencies = dict(zip(rows["region"], rows["frequency"], strict=True))
+        for measure, values in anatomy.by_measure(frequencies).items():
+            atlas = anatomy.label_volume(anatomy.atlas_of(next(iter(values))))
+            labels = np.asarray(atlas.dataobj)[::_STEP, ::_STEP, ::_STEP]
+            affine = atlas.affine @ np.diag([_STEP, _STEP, _STEP, 1])
+            image = Nifti1Image(np.nan_to_num(anatomy.label_values(values))[labels], affine)
+            image.set_sform(affine, "mni")
+            image.header.set_xyzt_units("mm")
+            image.header["descrip"] = description
+            experiment, task, method = map(str, key)
+            (folder / experiment / task).mkdir(parents=True, exist_ok=True)
+            image.to_filename(folder / experiment / task / f"{method}_{measure}.nii.gz")

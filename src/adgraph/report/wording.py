@@ -1,0 +1,88 @@
+"""Numbers and names as the report writes them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from adgraph.evaluation.statistics import SMALLEST_CELL
+
+GAP = "–"
+ANALYSES = {
+    "label-ratio": "Few labels",
+    "nested-cv": "Nested CV",
+    "leave-site-out": "Leave one site out",
+    "regression": "Regression",
+}
+FEATURE_SETS = {"aal90": "AAL-90", "desikan68": "Desikan-68", "all": "All"}
+METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "auc": "AUC",
+}
+MEASURES = {
+    "volume": "volume",
+    "thickness": "thickness",
+    "subcortical": "subcortical volume",
+    "thicknessstd": "thickness SD",
+}
+PARAMETERS = {"lambda0": "λ", "lambda1": "λ1", "lambda2": "λ2"}
+
+
+def number(value: float, digits: int = 2, sign: str = "") -> str:
+    return GAP if pd.isna(value) else f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+def percent(fraction: float, sign: str = "") -> str:
+    return number(100 * fraction, 1, sign)
+
+
+def ratio(fraction: float) -> str:
+    return f"{100 * fraction:g}%"
+
+
+def with_sd(row: Any, scale: float = 100, digits: int = 1) -> str:
+    """A row's `mean` and `sd`."""
+    mean = number(scale * row.mean, digits)
+    return mean if pd.isna(row.sd) else f"{mean} ± {number(scale * row.sd, digits)}"
+
+
+def with_interval(value: float, row: Any, scale: float = 100, digits: int = 1) -> str:
+    """A value with its row's `ci_low` and `ci_high`."""
+    centre, low, high = (number(scale * end, digits) for end in (value, row.ci_low, row.ci_high))
+    return centre if pd.isna(row.ci_low) else f"{centre} ({low} to {high})"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
+def p_clause(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def direction(row: Any) -> str:
+    """How a row of regions.tsv differs between its classes."""
+    if pd.isna(row.direction):
+        return "no difference"
+    return f"{row.direction} in {row.positive} than {row.reference}"
+
+
+def cell_count(count: int) -> str:
+    return f"<{SMALLEST_CELL}" if 0 < count < SMALLEST_CELL else str(count)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * int(count != 1)
+
+
+def listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def records(rows: pd.DataFrame) -> list[Any]:
+    """Rows whose columns are attributes."""
+    return list(rows.itertuples(index=False))
