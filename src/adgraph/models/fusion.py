@@ -114,7 +114,7 @@ def _type_masks(data: Data) -> Mask:
 def _select_by_type(
     features: Floats, targets: Floats, weights: Floats, types: Mask, grid: Grid
 ) -> tuple[Floats, Floats, Mask]:
-    """For each distinct problem: W's row norms, the types' mean error, and convergence."""
+    """For each distinct problem: shares of explained variance, the mean error, and convergence."""
     fractions, lambda3 = grid.selections.T
     importance = np.zeros((len(fractions), features.shape[1]))
     errors, converged = [], []
@@ -122,7 +122,10 @@ def _select_by_type(
         block = features[:, columns]
         lambda1 = fractions * largest_lambda1(block, targets, weights)
         found = select(block, targets, weights, lambda1, lambda3)
-        importance[:, columns] = np.linalg.norm(found.coefficients, axis=1)
+        # A weight alone would flatter a feature that only cancels the noise of others.
+        covariances = (targets.T * weights) @ block / weights.sum()
+        shares = np.abs(found.coefficients * covariances).sum(axis=1)
+        importance[:, columns] = np.maximum(shares, 1e-12) * found.coefficients.any(axis=1)
         errors.append(found.errors)
         converged.append(found.converged)
     return importance, np.mean(errors, axis=0), np.all(converged, axis=0)

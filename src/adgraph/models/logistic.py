@@ -69,6 +69,7 @@ def _newton(
 
     def evaluate(point: Floats) -> tuple[float, Floats]:
         logits = design @ point.T @ contrasts
+        logits -= logits.max(axis=1, keepdims=True)  # Keeps a tiny loss accurate.
         logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
         loss = np.sum(penalised * point**2) / 2 - np.sum(weights @ (one_hot * logits))
         return float(loss), np.exp(logits)

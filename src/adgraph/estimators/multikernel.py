@@ -1,0 +1,145 @@
+"""The multi-kernel support vector machine, for scikit-learn."""
+
+import warnings
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from adgraph.models.interface import Floats, Mask
+from adgraph.models.support_vectors import TOLERANCE, Path, class_scores, classify
+
+
+class MultiKernelSVC(ClassifierMixin, BaseEstimator):
+    """A support vector machine on a weighted sum of linear kernels, one for each feature type.
+
+    For X (subjects, features), whose type t has the d_t columns X_t, the kernel is
+
+        K = sum_t beta_t X_t X_t' / d_t
+
+    and `fit` minimises |f|_K^2 / 2 + C sum_i max(0, 1 - y_i (f(x_i) + b)). With more than two
+    classes, one machine for each pair votes. Features are not scaled here: z-score them first.
+
+    Parameters
+    ----------
+    types : (features,) or None
+        Each column's type, such as "volume". None makes all columns one type.
+    beta : float, (types,) or None
+        The types' shares, in the order in which they first appear in `types`. One number is the
+        first type's share of two. None gives equal shares.
+    C : float
+        The cost of a margin violation.
+    selector : feature selector or None
+        Fitted to each type on its own, as in `GraphMatchingSelector`'s paper. A type of which it
+        keeps nothing leaves its share to the others.
+    class_weight : dict, "balanced" or None
+        Multiplies C for each class.
+    tol : float
+        The stopping tolerance, as in `sklearn.svm.SVC`.
+
+    Attributes
+    ----------
+    classes_ : (classes,)
+    support_ : (features,)
+        Whether the selector kept each feature.
+    coef_ : (pairs of classes, features)
+        Positive towards the later class of the pair.
+    intercept_ : (pairs of classes,)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "types": ["array-like", None],
+        "beta": [Interval(Real, 0, 1, closed="both"), "array-like", None],
+        "C": [Interval(Real, 0, None, closed="neither")],
+        "selector": [HasMethods(["fit", "get_support"]), None],
+        "class_weight": [dict, StrOptions({"balanced"}), None],
+        "tol": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(
+        self,
+        types: ArrayLike | None = None,
+        beta: ArrayLike | None = None,
+        C: float = 1.0,
+        *,
+        selector: Any = None,
+        class_weight: dict[Any, float] | str | None = None,
+        tol: float = TOLERANCE,
+    ) -> None:
+        self.types = types
+        self.beta = beta
+        self.C = C
+        self.selector = selector
+        self.class_weight = class_weight
+        self.tol = tol
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        features, given = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(given)
+        self.classes_, labels = np.unique(given, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("MultiKernelSVC needs two classes or more, got 1 class.")
+        kept = self._type_masks()
+        shares = self._shares(len(kept))
+        if self.selector is not None:
+            # Class numbers have no order, so a selector that regresses on them is given names.
+            target = labels if len(self.classes_) == 2 else labels.astype(str)
+            for columns in kept:
+                selector = clone(self.selector).fit(features[:, columns], target)
+                columns[columns.copy()] = selector.get_support()
+        self.support_, counts = kept.any(axis=0), kept.sum(axis=1)
+        shares = shares * (counts > 0) if shares[counts > 0].any() else (counts > 0) * 1.0
+        factors = self.C * shares / (shares.sum() or 1) / np.maximum(counts, 1)
+
+        mean = features.mean(axis=0)
+        blocks = [features[:, columns] - mean[columns] for columns in kept]
+        path = Path(blocks, factors[None], np.zeros(1), float(self.tol))
+        weights = compute_sample_weight(self.class_weight, given)
+        fitted = classify(path, labels, len(self.classes_), weights)
+        if not fitted.converged[0]:
+            message = "The SVM did not converge: z-score the features, or lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self.coef_ = np.zeros((fitted.bias.shape[1], len(mean)))
+        self.coef_[:, np.nonzero(kept)[1]] = fitted.weights[0]
+        self.intercept_ = fitted.bias[0] - self.coef_ @ mean
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """(subjects,), positive for `classes_[1]`; with more classes, (subjects, classes)."""
+        scores = self._scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        return class_scores({"weights": self.coef_, "bias": self.intercept_}, features)
+
+    def _type_masks(self) -> Mask:
+        n = self.n_features_in_
+        types = np.zeros(n) if self.types is None else np.asarray(self.types)
+        if types.shape != (n,):
+            raise ValueError(f"types must name each of the {n} features, got shape {types.shape}.")
+        return np.array([types == name for name in dict.fromkeys(types.tolist())])
+
+    def _shares(self, n_types: int) -> Floats:
+        shares = np.ones(n_types) if self.beta is None else np.asarray(self.beta, dtype=float)
+        if shares.ndim == 0:
+            shares = np.array([shares, 1 - shares]) if n_types > 1 else np.ones(1)
+        if shares.shape != (n_types,) or shares.min() < 0 or not 0 < shares.sum() < np.inf:
+            raise ValueError(
+                f"beta must give each of the {n_types} types a share, none negative and not all "
+                f"zero, got {self.beta}."
+            )
+        return shares
