@@ -1,0 +1,131 @@
+"""Desikan features in the tables of FreeSurfer, ENIGMA, Clinica and adgraph itself."""
+
+from pathlib import Path
+
+from adgraph.atlases.desikan import NOT_IN_DKT, REGIONS, STRUCTURES
+from adgraph.errors import StudyError
+from adgraph.readers.desikan_columns import HEAD_SIZE, OTHER_ATLAS, Layout
+from adgraph.readers.desikan_files import CLINICA_TABLE
+from adgraph.readers.feature_tables import Reading, table_readings
+from adgraph.readers.table_ids import is_id_header
+from adgraph.readers.tables import Table, header_key, read_table, read_tables, some_of
+
+_ENIGMA_STRUCTURES = ("LatVent", "thal", "caud", "put", "pal", "hippo", "amyg", "accumb")
+_CLINICA_CORTEX = "t1-freesurfer_atlas-desikan_ROI-{}_thickness"
+_CLINICA_VOLUME = "t1-freesurfer_segmentation-volumes_ROI-{}_volume"
+
+
+class NotTheseFeaturesError(StudyError):
+    """A table about something else, which is no fault if it only lies in the same folder."""
+
+
+class OtherAtlasError(NotTheseFeaturesError):
+    pass
+
+
+def _spellings() -> dict[str, str]:
+    """The feature that each known header stands for."""
+    headers = {}
+    for region in REGIONS:
+        for kind in ("volume", "thickness", "thicknessstd"):
+            headers[f"{region}_{kind}"] = f"{region}_{kind}"
+        for header in (f"{region[0]}{region[2:]}_thickavg", _CLINICA_CORTEX.format(region)):
+            headers[header] = f"{region}_thickness"
+    for side in ("Left", "Right"):
+        for structure, short in zip(STRUCTURES, _ENIGMA_STRUCTURES, strict=True):
+            feature = f"{side}-{structure}_subcortical"
+            headers[feature] = headers[side[0] + short] = feature
+            for name in (f"{side}-{structure}", f"{side}-{structure}-Proper"):
+                headers[name] = headers[_CLINICA_VOLUME.format(name)] = feature
+    for name in ("eTIV", "ICV", "EstimatedTotalIntraCranialVol", "IntraCranialVol"):
+        # Joining tables in pandas or R turns eTIV into eTIV_x and eTIV_y.
+        for header in (name, f"{name}_x", f"{name}_y", _CLINICA_VOLUME.format(name)):
+            headers[header] = HEAD_SIZE
+    return {header_key(header): feature for header, feature in headers.items()}
+
+
+_FEATURES = _spellings()
+
+
+def read_desikan_table(path: Path, layout: Layout, *, named: bool) -> list[Reading]:
+    """Read every sheet that has features. Head size alone counts only in a `named` file."""
+    if CLINICA_TABLE.fullmatch(path.name):
+        tables = [_clinica_table(path)]
+    else:
+        found = read_tables(path, lambda key: key in _FEATURES or is_id_header(key))
+        tables = [_one_row_a_subject(table) for table in found]
+    columns = {key: name for key, name in _FEATURES.items() if name in set(layout.features)}
+    readings, useful = [], False
+    for table in tables:
+        present = {_FEATURES.get(header_key(header), "") for header in table.header} - {""}
+        # asegstats2table heads intensities and voxel counts with the same names as volumes.
+        corner = header_key(table.header[0])
+        if corner.startswith("measure") and corner != "measurevolume":
+            continue
+        if present - {HEAD_SIZE} or (present and named and not corner.startswith(("lh", "rh"))):
+            _check_columns(table, present, layout)
+            useful = True
+            if not present.isdisjoint(layout.features):
+                readings += table_readings(table, columns, layout.thicknesses)
+    if not useful:
+        raise NotTheseFeaturesError(
+            f"{path}: has no Desikan volumes or thicknesses, in columns such as "
+            "lh_bankssts_volume or L_bankssts_thickavg. Another atlas (Destrieux's a2009s) or "
+            "measure (area) will not do: run aparcstats2table with --parc aparc and --meas volume "
+            "or thickness, or give the FreeSurfer subjects folder."
+        )
+    return readings
+
+
+def _check_columns(table: Table, present: set[str], layout: Layout) -> None:
+    parcels = {name.split("_")[1] for name in present if name.startswith(("lh_", "rh_"))}
+    is_dkt = "dkt" in header_key(table.header[0]) or (
+        len(parcels) > 25 and parcels.isdisjoint(NOT_IN_DKT)
+    )
+    if len(parcels) > 25 and is_dkt != (layout.parcellation == "dkt"):
+        raise OtherAtlasError(f"{table.name}: {OTHER_ATLAS[layout.parcellation]}.")
+    missing = []
+    for columns in layout.by_type.values():
+        # The other hemisphere may be in another table.
+        for side in (columns[: len(columns) // 2], columns[len(columns) // 2 :]):
+            if not present.isdisjoint(side):
+                missing += [column for column in side if column not in present]
+    if missing:
+        raise StudyError(
+            f"{table.name}: has no column for {some_of(missing)}. Make the table again with "
+            "every region (--common-parcs drops those that any subject lacks)."
+        )
+
+
+def _one_row_a_subject(table: Table) -> Table:
+    """Undo the --transpose of aparcstats2table and asegstats2table."""
+    if any(header_key(header) in _FEATURES for header in table.header):
+        return table
+    if not any(header_key(cell) in _FEATURES for cell in table.column(0)):
+        return table
+    table.refuse_ragged()
+    header, *rows = map(list, zip(table.header, *table.rows.values(), strict=True))
+    return Table(
+        f"{table.name} (transposed)",
+        [cell.strip() for cell in header],
+        dict(enumerate(rows, start=2)),
+        delimiter=table.delimiter,
+        unterminated=table.unterminated,
+    )
+
+
+def _clinica_table(path: Path) -> Table:
+    """One scan's regional_measures: a row a region, with the scan and measure in the name."""
+    name = CLINICA_TABLE.fullmatch(path.name)
+    assert name
+    table = read_table(path, ("labelname", "labelvalue").__contains__, "label_name and label_value")
+    labels, values = table.find("label_name"), table.find("label_value")
+    if labels is None or values is None or table.unterminated:
+        raise StudyError(f"{path}: is not a whole table of label_name and label_value. Replace it.")
+    table.refuse_ragged()
+    header = [
+        f"{label}_{name['measure']}" if label in REGIONS else label
+        for label in table.column(labels)
+    ]
+    scan = name["scan"] + (".long.base" if name["long"] else "")
+    return Table(str(path), ["participant_id", *header], {2: [scan, *table.column(values)]})
