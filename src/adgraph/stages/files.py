@@ -18,7 +18,6 @@ def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
         dtype=dict.fromkeys((*_TEXT_COLUMNS, *text), str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
 
 

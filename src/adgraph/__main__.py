@@ -1,0 +1,3 @@
+from adgraph.cli import main
+
+main()

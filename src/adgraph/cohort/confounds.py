@@ -1,0 +1,142 @@
+"""Removes covariates and site from features. Nothing here is fitted with a diagnosis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from adgraph.errors import StudyError
+
+Floats = NDArray[np.floating[Any]]
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class Confounds:
+    """params.yaml's section of that name."""
+
+    regress: Sequence[str] = ()
+    harmonise: bool = False
+    min_site_size: int = 10
+
+    def __bool__(self) -> bool:
+        return bool(self.regress) or self.harmonise
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A fitted correction: (x - (covariates - centre) @ slopes) * scale[site] + shift[site].
+
+    `levels` has a text covariate's values, the first being the reference. The last row of `scale`
+    and `shift` leaves a subject as they are: it serves every site that is not in `sites`.
+    """
+
+    regress: list[str]
+    levels: dict[str, list[str]]
+    sites: list[str]
+    centre: Floats
+    slopes: Floats
+    scale: Floats
+    shift: Floats
+
+    def apply(self, features: Floats, covariates: pd.DataFrame) -> Floats:
+        design = _design_matrix(covariates, self.regress, self.levels)
+        residuals = features - (design - self.centre) @ self.slopes
+        site = pd.Index(self.sites).get_indexer(covariates["site"]) if self.sites else -1
+        return residuals * self.scale[site] + self.shift[site]
+
+
+def fit_adjustment(features: Floats, covariates: pd.DataFrame, confounds: Confounds) -> Adjustment:
+    regress = list(confounds.regress)
+    text = [name for name in regress if not pd.api.types.is_numeric_dtype(covariates[name])]
+    levels = {name: sorted(covariates[name].unique()) for name in text}
+    sites = harmonised_sites(covariates, confounds)
+    design = _design_matrix(covariates, regress, levels)
+    centre = design.mean(axis=0)
+
+    # With the sites in the model, a site's effect is not mistaken for that of its subjects' age.
+    nuisance = _design_matrix(covariates, ["site"] if sites else [], {"site": ["", *sites]})
+    model = np.hstack([design - centre, nuisance, np.ones((len(design), 1))])
+    slopes = np.linalg.lstsq(model, features)[0][: len(centre)]
+
+    scale, shift = np.ones((1, features.shape[1])), np.zeros((1, features.shape[1]))
+    if sites:
+        rows = covariates["site"].isin(sites).to_numpy()
+        residuals = (features - (design - centre) @ slopes)[rows]
+        site_scale, site_shift = _combat(residuals, covariates["site"][rows].tolist(), sites)
+        scale, shift = np.vstack([site_scale, scale]), np.vstack([site_shift, shift])
+    return Adjustment(regress, levels, sites, centre, slopes, scale, shift)
+
+
+def harmonised_sites(covariates: pd.DataFrame, confounds: Confounds) -> list[str]:
+    """The sites large enough to estimate, if there are at least two."""
+    if not confounds.harmonise:
+        return []
+    sizes = covariates["site"].value_counts()
+    sites = sorted(sizes.index[sizes >= confounds.min_site_size])
+    return sites if len(sites) > 1 else []
+
+
+def check_confounds(
+    task: str,
+    labels: NDArray[np.int64],
+    covariates: pd.DataFrame,
+    confounds: Confounds,
+    share: float,
+) -> None:
+    """Refuse corrections that cannot work. `share` of the subjects are there to fit them."""
+    if "head_size" in confounds.regress and "head_size" not in covariates:
+        raise StudyError(
+            f"Task {task}: confounds.regress names head_size, which its inputs lack. Add a "
+            "head_size column to the participants table, or take it off the list in params.yaml."
+        )
+    if not confounds.harmonise:
+        return
+    by_site = pd.crosstab(covariates["site"].to_numpy(), labels)
+    large = by_site[by_site.sum(axis=1) * share >= confounds.min_site_size]
+    if len(large) < 2:
+        raise StudyError(
+            f"Task {task}: harmonisation needs two sites with {confounds.min_site_size} subjects "
+            "each outside the test set. Lower confounds.min_site_size or set "
+            "confounds.harmonise: false in params.yaml."
+        )
+    in_one_class_sites = large[large.gt(0).sum(axis=1) == 1].sum()
+    if (in_one_class_sites > _MOSTLY * by_site.sum()).any():
+        raise StudyError(
+            f"Task {task}: site determines the label, as over {_MOSTLY:.0%} of a class comes from "
+            "sites that have no other class. Harmonising would erase the disease with the site, "
+            "and no analysis can tell the two apart. Keep only sites with every class "
+            "(cohort.where in params.yaml)."
+        )
+
+
+def _design_matrix(
+    covariates: pd.DataFrame, names: Sequence[str], levels: dict[str, list[str]]
+) -> Floats:
+    columns = [np.empty((len(covariates), 0))]
+    for name in names:
+        values = covariates[[name]].to_numpy()
+        columns.append(values == np.array(levels[name][1:], object) if name in levels else values)
+    return np.hstack(columns).astype(float)
+
+
+def _combat(features: Floats, batch: list[str], sites: list[str]) -> tuple[Floats, Floats]:
+    """ComBat is a line for each site and feature, so two points of it are all that is stored."""
+    try:
+        from combatlearn.core import ComBatModel
+    except ImportError:
+        raise StudyError(
+            "confounds.harmonise needs the combatlearn package: pip install combatlearn"
+        ) from None
+
+    # The library adds a fixed epsilon to variances, which would swamp volumes over head size.
+    unit = np.where(features.std(axis=0) > 0, features.std(axis=0), 1)
+    model = ComBatModel(method="johnson").fit(features / unit, batch=pd.Series(batch))
+    at_zero, at_one = (
+        model.transform(np.full((len(sites), len(unit)), x), batch=pd.Series(sites)).to_numpy()
+        for x in (0.0, 1.0)
+    )
+    return at_one - at_zero, at_zero * unit

@@ -1,0 +1,118 @@
+"""Stratified splits. They depend on the seed and on the subjects' order and labels alone."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, product
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from adgraph.errors import StudyError
+
+Mask = NDArray[np.bool_]
+Labels = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Each subject's role in one split. `seed` starts whatever is random in a fit on it."""
+
+    train: Mask
+    validation: Mask
+    test: Mask
+    seed: int
+    repeat: int = 0
+    label_ratio: float | None = None
+    held_out_site: str | None = None
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed for one purpose, so that adding a ratio or a repeat leaves the others as they were."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1
+
+
+def label_ratio_splits(
+    labels: Labels, ratios: Sequence[float], repeats: int, seed: int, task: str
+) -> list[Partition]:
+    """A share of each class trains, and the rest is halved into validation and test."""
+    sizes = np.bincount(labels)[labels]
+    splits = []
+    for ratio, repeat in product(ratios, range(repeats)):
+        place = _place_in_class(labels, derive_seed(seed, ratio, repeat))
+        n_train = _share(sizes, ratio)
+        train = place < n_train
+        test = place >= n_train + (sizes - n_train) // 2
+        fit_seed = derive_seed(seed, task, ratio, repeat)
+        splits.append(Partition(train, ~train & ~test, test, fit_seed, repeat, ratio))
+    return splits
+
+
+def cross_validation_splits(
+    labels: Labels, folds: int, repeats: int, seed: int, *, balance: bool = False
+) -> list[Partition]:
+    """Stratified folds. `balance` samples each class down to the smallest, anew in each repeat."""
+    splits = []
+    for repeat in range(repeats):
+        place = _place_in_class(labels, derive_seed(seed, "folds", repeat))
+        used = place < (np.bincount(labels).min() if balance else len(labels))
+        # Each class is dealt from where the last one stopped, which keeps the folds even.
+        sizes = np.bincount(labels[used])
+        fold = (place + (np.cumsum(sizes) - sizes)[labels]) % folds
+        for number in range(folds):
+            test = used & (fold == number)
+            fit_seed = derive_seed(seed, repeat, number)
+            splits.append(Partition(used & ~test, np.zeros_like(test), test, fit_seed, repeat))
+    return splits
+
+
+def site_splits(labels: Labels, sites: pd.Series, seed: int) -> list[Partition]:
+    """Hold out in turn each site that has every class, and leaves two of each to train on."""
+    splits = []
+    for site in sorted(sites.unique()):
+        test = (sites == site).to_numpy()
+        held_out = np.bincount(labels[test], minlength=labels.max() + 1)
+        if held_out.min() >= 1 and (np.bincount(labels) - held_out).min() >= 2:
+            fit_seed = derive_seed(seed, site)
+            splits.append(Partition(~test, np.zeros_like(test), test, fit_seed, held_out_site=site))
+    if not splits:
+        raise StudyError(
+            "No site can be held out: it needs someone of every class, and the other sites two. "
+            "Set nested_cv.leave_site_out: false in params.yaml."
+        )
+    return splits
+
+
+def needed_for_ratios(ratios: Sequence[float]) -> int:
+    """The smallest class with someone to train, validate and test at every ratio."""
+    return next(n for n in count(5) if all(1 <= _share(np.array(n), r) <= n - 2 for r in ratios))
+
+
+def needed_for_folds(folds: int, inner_folds: int) -> int:
+    """The smallest class with someone in every outer and inner fold."""
+    return next(n for n in count(max(folds, 5)) if n - ceil(n / folds) >= inner_folds)
+
+
+def check_class_sizes(task: str, sizes: Mapping[str, int], needed: int) -> None:
+    problems = [
+        f"Task {task}: the class {name!r} has {size} subjects, and its splits need {needed}. "
+        "Check the class's spelling, add subjects, or remove the task from params.yaml."
+        for name, size in sizes.items()
+        if size < needed
+    ]
+    if problems:
+        raise StudyError(*problems)
+
+
+def _share(sizes: Labels, ratio: float) -> Labels:
+    return np.asarray(sizes * ratio + 0.5).astype(np.int64)
+
+
+def _place_in_class(labels: Labels, seed: int) -> Labels:
+    """Each subject's place in a random order of their own class."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    sizes = np.bincount(labels)
+    place: Labels = np.argsort(order) - (np.cumsum(sizes) - sizes)[labels]
+    return place

@@ -1,0 +1,68 @@
+"""Tables that the commands read and write outside a study's results."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from adgraph.errors import StudyError
+from adgraph.readers.extraction import Extraction
+from adgraph.stages.files import write_json, write_tsv
+from adgraph.stages.progress import Progress
+from adgraph.stages.sources import read_features
+
+_NAMED = 5
+
+
+def read_feature_set(name: str, paths: Iterable[Path | str], options: dict[str, Any]) -> Extraction:
+    spec = {"source": name, "paths": paths, "options": options}
+    threads = min(os.cpu_count() or 1, 8)
+    return read_features(spec, threads=threads, progress=Progress(name, "maps").update)
+
+
+def check_output(output: Path, inputs: Iterable[Path | None]) -> None:
+    if output.exists() and any(path and output.samefile(path) for path in inputs):
+        raise StudyError(f"{output} is one of the inputs. Give -o another file.")
+
+
+def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) -> str:
+    """Write the table, and beside it who is missing from it. Returns what to tell the user."""
+    reasons = [f"{subject}: {reason}" for subject, reason in sorted(excluded.items())]
+    if table.empty:
+        raise StudyError("Nobody could be read.", *reasons[:_NAMED])
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_tsv(table, output)
+    message = f"Wrote {len(table)} subjects to {output}."
+    beside = output.with_name(f"{output.stem}_excluded.tsv")
+    beside.unlink(missing_ok=True)
+    if not excluded:
+        return message
+    write_tsv(pd.DataFrame(sorted(excluded.items()), columns=["participant_id", "reason"]), beside)
+    return "\n  ".join(
+        [f"{message} {len(excluded)} excluded, listed in {beside}:", *reasons[:_NAMED]]
+    )
+
+
+def write_predictions(table: pd.DataFrame, output: Path) -> str:
+    model, validation = table.attrs["model"], table.attrs["validation"]
+    source = "simulated data" if model["simulated"] else f"the study's {model['feature_set']} data"
+    lines = [
+        f"Model: {model['method']}, trained on {source}, with an out-of-fold balanced accuracy of "
+        f"{model['validation']['balanced_accuracy']:.3f}. For research use only.",
+        write_table(table.set_index("participant_id"), table.attrs["excluded"], output),
+    ]
+    flags = {
+        "unlike_training": "are unlike the training cohort",
+        "in_training": "were in the training cohort",
+        "unharmonised": "come from a site that the model has not harmonised",
+    }
+    lines += [f"{n} {words}." for flag, words in flags.items() if (n := sum(table.get(flag, [])))]
+    beside = output.with_name(f"{output.stem}_validation.json")
+    beside.unlink(missing_ok=True)
+    if validation:
+        write_json(validation, beside)
+        figures = ", ".join(f"{name} {value:.3g}" for name, value in validation.items())
+        lines.append(f"External validation, also in {beside}: {figures}")
+    return "\n".join(lines)
