@@ -76,7 +76,9 @@ def _own_copy(path: Path) -> Nifti1Image:
 def _check_positions(path: Path, image: Nifti1Image) -> None:
     centres, expected = _centres(image), _centres(_built_in())
     if (centres[:, 0] * expected[:, 0] < 0).all():
-        raise StudyError(f"{path}: the atlas is flipped: its left regions lie on the right. {_MEND}")
+        raise StudyError(
+            f"{path}: the atlas is flipped: its left regions lie on the right. {_MEND}"
+        )
     shifts = np.linalg.norm(centres - expected, axis=1)
     if shifts.max() > _MAX_SHIFT_MM:
         raise StudyError(

@@ -116,7 +116,9 @@ def _choose(offer: Offer, visit: str | None) -> tuple[list[Reading], dict[str, t
         if len(own) > 1:
             names = some_of((path for _, path in own), 3)
             mend = "Keep one, or name them sub-ID_ses-VISIT."
-            readings.append(_failed(scans[0], f"has {len(own)} maps for one visit: {names}. {mend}"))
+            readings.append(
+                _failed(scans[0], f"has {len(own)} maps for one visit: {names}. {mend}")
+            )
         elif own:
             maps[person] = own[0]
     return readings, maps

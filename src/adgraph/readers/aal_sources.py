@@ -64,20 +64,21 @@ def _usable_maps(source: Source) -> list[Path]:
     if not source.images:
         raise StudyError(f"{where}: holds no .nii or .nii.gz files. Give a folder of {_MAPS}.")
     found = [
-        f"{len(images)} {kind.name}, such as {images[0].name}"
+        f"{some_of((image.name for image in images), 1)}: {kind.name}"
         for kind, images in source.images.items()
     ]
     if next(iter(source.images)) in UNUSABLE:
         raise StudyError(
-            f"{where}: by their names, none of the images can be used: {'; '.join(found)}. "
+            f"{where}: by their names, none of the images can be used. {'; '.join(found)}. "
             f"Give {_MAPS}."
         )
-    if groups := sorted({path.parent.name for path in source.images.get(CLINICA, ())}):
-        found += [name for name in groups if name.startswith("group-")][1:]
+    folders = {path.parent.name for path in source.images.get(CLINICA, ())}
+    if len(groups := sorted(name for name in folders if name.startswith("group-"))) > 1:
+        found = [f"Clinica's template {group}" for group in groups]
     if len(found) > 1:
         raise StudyError(
             f"{where}: holds maps from more than one kind of processing, whose volumes differ "
-            f"systematically: {'; '.join(found)}. Give a folder with one kind; links will do."
+            f"systematically. {'; '.join(found)}. Give a folder with one kind; links will do."
         )
     [maps] = source.images.values()
     limits.check_limit(where, len(maps), limits.SUBJECTS, "maps")

@@ -12,6 +12,7 @@ _STANDARD_IDS = (
     re.compile(r"OAS\d_\d{4}(_MR\d+)?"),
     re.compile(r"sub-.+?(_ses-[^_]+)?(?=_[a-z]+-|_T1w|$)"),
 )
+_LEVELS_UP = 4  # sub-01/ses-1/anat/mri
 _REPEAT = re.compile(r"_(?:acq|rec|run)-[^_]+")
 _ADNI_IMAGE = re.compile(r"_I\d+$")
 _SCAN_WORDS = re.compile(
@@ -25,17 +26,25 @@ _VISIT_FOLDER = re.compile(
 def map_scans(maps: Sequence[Path], root: Path | None) -> dict[Path, Scan]:
     """The scan of each map. `root` is the folder that they were found in, if any."""
     names = {path: _SCAN_WORDS.sub("", kind_of(path).mark.sub("", stem(path))) for path in maps}
-    all_alike = len(maps) > 1 and len(set(names.values())) == 1
     # A study reaches its inputs through links, whose names are not the user's.
-    above = root.resolve().parts if root else ()
-    scans = {}
+    above = root.resolve().parts[-_LEVELS_UP:] if root else ()
+    by_folder, by_name = {}, {}
     for path, name in names.items():
-        below = path.parent.parts[len(root.parts) :] if root else path.parent.resolve().parts[-3:]
-        if not name or (all_alike and not _standard_id(name)):
-            scans[path] = _scan("", (*above[-3:], *below)[::-1]) or Scan(stem(path))
-        else:
-            scans[path] = _scan(name, below[::-1]) or Scan(name)
-    return scans
+        below = (
+            path.parent.parts[len(root.parts) :]
+            if root
+            else path.parent.resolve().parts[-_LEVELS_UP:]
+        )
+        by_folder[path] = _scan("", (*above, *below)[::-1]) or Scan(stem(path))
+        by_name[path] = (name and _scan(name, below[::-1])) or by_folder[path]
+    shared = set(names.values())
+    if len(shared) == 1 and not _standard_id(*shared) and _people(by_folder) > _people(by_name):
+        return by_folder
+    return by_name
+
+
+def _people(scans: dict[Path, Scan]) -> int:
+    return len({scan.person for scan in scans.values()})
 
 
 def _scan(name: str, folders: Sequence[str]) -> Scan | None:

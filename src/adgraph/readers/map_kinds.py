@@ -35,7 +35,7 @@ USABLE = (
     FSL,
 )
 
-# The nearest misses come first. Each name completes "the images are ...".
+# The nearest misses come first.
 UNUSABLE = (
     _kind(
         "already corrected for head size (modulated for the non-linear warp only), so their sums "
@@ -69,4 +69,6 @@ def kind_of(path: Path) -> Kind:
     name = stem(path)
     kind = next((kind for kind in (*USABLE, *UNUSABLE) if kind.mark.search(name)), UNNAMED)
     # Clinica gives the maps of its first step and of its last step the same name.
-    return CLINICA_SEGMENTATION if kind is CLINICA and path.parent.name == "normalized_space" else kind
+    return (
+        CLINICA_SEGMENTATION if kind is CLINICA and path.parent.name == "normalized_space" else kind
+    )

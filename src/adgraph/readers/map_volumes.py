@@ -18,11 +18,15 @@ PICTURE_GRID = brain_box(2)
 _MIN_COVERAGE = 0.99
 # Modulation takes values above 1, but nowhere near scanner intensities or percentages.
 _MAX_VALUE = 50
-# The regions hold about 70% of a normalised map's grey matter; most of the rest is cerebellum.
-_MIN_SHARE_INSIDE = 0.55
+# An edge is the plane with 2% of the grey matter beyond it. These are the ICBM 152 2009a
+# template's, in mm. The bottom is not judged, because tools keep more or less of the cerebellum.
+_EDGES = {"top": 68, "back": -92, "front": 59, "left": -63, "right": 61}
+_MAX_EDGE_SHIFT_MM = 8
 # Of the median region's density. Segmentation finds little grey matter in the deep nuclei.
 _MIN_DENSITY = 0.1
-_IS_CORTEX = np.array([not name.startswith(("Pallidum", "Putamen", "Thalamus")) for name in REGIONS])
+_IS_CORTEX = np.array(
+    [not name.startswith(("Pallidum", "Putamen", "Thalamus")) for name in REGIONS]
+)
 
 _NOT_MNI = "Check that it is normalised to MNI space, and that the normalisation worked."
 
@@ -104,11 +108,22 @@ class VolumeMeter:
         if empty.any():
             raise SubjectError(f"{REGIONS[empty.argmax()]} holds almost no grey matter. {_NOT_MNI}")
         coarse = picture[::2, ::2, ::2]
-        share = volumes.sum() / (coarse.sum(dtype=np.float64) * 8 * PICTURE_GRID.voxel_volume)
         # Without an empty background there is no outline of a brain to judge.
-        has_outline = np.mean(coarse < 0.01 * np.median(density)) > 0.25
-        if has_outline and share < _MIN_SHARE_INSIDE:
-            raise SubjectError(
-                f"only {share:.0%} of the grey matter lies in the atlas's regions, where about "
-                f"70% is usual. {_NOT_MNI}"
-            )
+        if np.mean(coarse < 0.01 * np.median(density)) > 0.25:
+            shifts = np.abs(_edges(picture) - list(_EDGES.values()))
+            if shifts.max() > _MAX_EDGE_SHIFT_MM:
+                raise SubjectError(
+                    f"the {list(_EDGES)[shifts.argmax()]} edge of the brain is "
+                    f"{shifts.max():.0f} mm from its place in MNI space, so the map seems to be in "
+                    f"native space. {_NOT_MNI}"
+                )
+
+
+def _edges(picture: NDArray[np.float32]) -> NDArray[np.float64]:
+    from_above = picture.sum(axis=0)
+    profiles = (picture.sum(axis=(1, 2)), from_above.sum(axis=1), from_above.sum(axis=0))
+    edges: list[float] = []
+    for axis, profile in zip(PICTURE_GRID.axes, profiles, strict=True):
+        below = np.cumsum(profile.clip(min=0))
+        edges.extend(np.interp(below[-1] * np.array([0.02, 0.98]), below, axis.centres))
+    return np.array(edges[1:])

@@ -55,7 +55,8 @@ def fetch_oasis1(folder: Path) -> tuple[Path, Path]:
     table.sort_index().to_csv(participants, sep="\t", lineterminator="\n")
     maps.mkdir(exist_ok=True)
     for path in map(Path, data.gray_matter_maps):
-        if path.parent.name in people.index:
+        # nilearn's list of grey-matter maps ends with a white-matter map.
+        if path.name.startswith("mwc1") and path.parent.name in people.index:
             (maps / path.name).unlink(missing_ok=True)
             (maps / path.name).symlink_to(os.path.relpath(path.resolve(), maps.resolve()))
     return participants, maps

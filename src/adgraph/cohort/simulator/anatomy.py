@@ -119,4 +119,6 @@ def draw_freesurfer(random: np.random.Generator, people: pd.DataFrame) -> pd.Dat
         for measure, variation in zip(FREESURFER, (volume, thickness, subcortical), strict=True)
     ]
     spread = 0.23 * tables[1] * random.lognormal(0, 0.1, tables[1].shape)
-    return pd.concat([*tables, spread.add_suffix("std"), people["head_size"].rename("eTIV")], axis=1)
+    return pd.concat(
+        [*tables, spread.add_suffix("std"), people["head_size"].rename("eTIV")], axis=1
+    )

@@ -6,14 +6,14 @@ regression scores about what linear models do on ADNI (see docs/simulator.md).
 """
 
 # A person's severity is normal around the stage of their class.
-STAGE = {"NC": 0.0, "MCIn": 0.12, "MCIp": 0.72, "AD": 1.0}
+STAGE = {"NC": 0.0, "MCIn": 0.2, "MCIp": 0.76, "AD": 1.0}
 SEVERITY_SD = 0.3
 
 # The share of converters among people who are labelled only MCI.
 CONVERTERS = 43 / 99
 
 # The loss at severity 1 where the pattern is 1, in units of a region's spread.
-AAL_GAIN = 1.6
+AAL_GAIN = 1.65
 FREESURFER_GAIN = 1.35
 
 AAL_PATTERN = {
