@@ -23,7 +23,7 @@ from adgraph.models.splitwise import SplitFits, affine, fit_each
 MAX_ROUNDS = 500
 _TOLERANCE = 1e-6
 _UNSEEN_CLASS_SCORE = -1e3
-_DENOISING_ROUNDS = 500
+_DENOISING_ROUNDS = 200
 
 
 def fit_grid(
