@@ -54,8 +54,8 @@ def _nearest_others(points: Floats, k: int) -> tuple[Ints, Floats]:
     n = len(points)
     norms = np.square(points).sum(axis=1)
     nearest, squared = [], []
-    for rows in np.array_split(np.arange(n), -(-n * n // _PAIRS)):
-        block = points[rows] @ (-2 * points.T)
+    for rows in np.array_split(np.arange(n), min(n, 1 + n * n // _PAIRS)):
+        block = -2 * points[rows] @ points.T
         block += norms
         block[np.arange(len(rows)), rows] = np.inf
         chosen = np.argpartition(block, k - 1, axis=1)[:, :k].copy()

@@ -30,8 +30,11 @@ class Edges:
         rows = np.repeat(np.arange(n), np.diff(graph.indptr))
         columns = graph.indices.astype(np.int64)
         keys, reverse_keys = rows * n + columns, columns * n + rows
-        reverse = np.searchsorted(keys, reverse_keys)
-        reverse = np.where(keys[reverse] == reverse_keys, reverse, np.arange(len(keys)))
+        reverse = np.arange(len(keys))
+        _, edges, reverses = np.intersect1d(
+            keys, reverse_keys, assume_unique=True, return_indices=True
+        )
+        reverse[edges] = reverses
         # Unsigned indices spare numba its check for negative ones.
         self.arrays: tuple[NDArray[np.uint32], ...] = tuple(
             index.astype(np.uint32) for index in (graph.indptr, columns, reverse)

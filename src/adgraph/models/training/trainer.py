@@ -150,7 +150,6 @@ def _run_epochs(network: Network, running: _Running, batch: Batch, count: int) -
     rates = {name: rate for name in parameters if (rate := network.optimiser(name, batch))}
     learned = [parameters[name].requires_grad_() for name in rates]
     unvalidated = batch.validation.sum(1) == 0
-    ones = torch.ones_like(running.best_loss)
     for _ in range(count):
         with torch.enable_grad():
             forward = network.forward(parameters, batch)
@@ -158,8 +157,9 @@ def _run_epochs(network: Network, running: _Running, batch: Batch, count: int) -
             objective = batch.training_loss(forward.head(forward.hidden * mask))
             if forward.penalty:
                 objective = objective + forward.penalty()
+            total = objective.sum()
         loss = batch.validation_loss(forward.head(forward.hidden))
-        gradients = torch.autograd.grad(objective, learned, ones, materialize_grads=True)
+        gradients = torch.autograd.grad(total, learned, materialize_grads=True)
 
         epochs = running.epochs
         better = (loss < running.best_loss) | unvalidated

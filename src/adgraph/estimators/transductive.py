@@ -1,0 +1,186 @@
+"""What the graph estimators share: labels, early stopping, and scoring new subjects."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.metrics import accuracy_score
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state, compute_sample_weight
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from adgraph.models.interface import UNLABELLED, Compute, Data, Floats, Ints, Mask, Model, Split
+from adgraph.models.knn import knn_graph
+
+COUNT = [Interval(Integral, 1, None, closed="left")]
+POSITIVE = [Interval(Real, 0, None, closed="neither")]
+NOT_NEGATIVE = [Interval(Real, 0, None, closed="left")]
+_FRACTION = [Interval(Real, 0, 1, closed="left")]
+_NOT_SETTINGS = ("neighbours", "validation_fraction", "class_weight", "random_state", "device")
+
+SHARED_DOCS = """hidden : int
+        The number of hidden units.
+    dropout : float
+        The share of hidden units dropped in training.
+    learning_rate, weight_decay : float
+        Adam's step size and L2 decay.
+    max_epochs, patience : int
+        Training stops after `patience` epochs without a lower validation cross-entropy, or at
+        `max_epochs`. The best epoch is kept.
+    neighbours : int or None
+        The k of the kNN graph A, built on the z-scored features. By default round(sqrt(n)).
+    validation_fraction : float
+        The share of each class's labels held out for stopping, unless `fit` is given a
+        `validation_mask`. With no validation subjects, training runs for `max_epochs`.
+    class_weight : None, "balanced" or dict
+        The classes' weights in the training and validation losses.
+    random_state : int, RandomState or None
+        Decides the validation subjects, the starting weights and the dropout masks.
+    device : "auto", "cpu" or "cuda"
+
+    Attributes
+    ----------
+    classes_ : (classes,)
+    transduction_ : (n,)
+        The class predicted for each subject given to `fit`, where -1 marks the unlabelled.
+    label_distributions_ : (n, classes)
+        Their class probabilities.
+    validation_mask_ : (n,)
+        The subjects whose labels chose the stopping epoch, and were not trained on.
+    n_iter_, best_epoch_ : int
+        The number of epochs run, and the one kept."""
+
+
+class GraphClassifier(ClassifierMixin, BaseEstimator):
+    """A graph model in the manner of `sklearn.semi_supervised`."""
+
+    _model: ClassVar[Model]
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "hidden": COUNT,
+        "dropout": _FRACTION,
+        "learning_rate": POSITIVE,
+        "weight_decay": NOT_NEGATIVE,
+        "max_epochs": COUNT,
+        "patience": COUNT,
+        "neighbours": [*COUNT, None],
+        "validation_fraction": _FRACTION,
+        "class_weight": [StrOptions({"balanced"}), dict, None],
+        "random_state": ["random_state"],
+        "device": [StrOptions({"auto", "cpu", "cuda"})],
+    }
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store the arguments of `__init__` unchanged, as scikit-learn requires."""
+        for name in self._parameter_constraints:
+            setattr(self, name, arguments[name])
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{shared}", SHARED_DOCS)
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: ArrayLike, y: ArrayLike, validation_mask: ArrayLike | None = None) -> Self:
+        """Learn from the graph of all rows of X, and from the labels in y that are not -1.
+
+        `validation_mask` is True for the labelled subjects to stop by rather than train on.
+        """
+        features, given = validate_data(self, X, y, dtype=np.float64)
+        split = self._split(given, validation_mask)
+        self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
+        features = self.scaler_.transform(features)
+        data = Data(features, len(self.classes_), knn_graph(features, self.neighbours))
+        setting = {k: v for k, v in self.get_params().items() if k not in _NOT_SETTINGS}
+        fits = self._model.fit_grid(data, [split], [setting], Compute(self.device, keep_state=True))
+        scores = fits.scores[0, 0].astype(np.float64)
+        if not np.isfinite(scores).all():
+            raise ValueError(f"{type(self).__name__} diverged. Lower its learning rate.")
+
+        assert fits.states is not None
+        assert fits.epochs is not None
+        assert fits.best_epoch is not None
+        self._state, self._setting = fits.states[0][0], setting
+        self.label_distributions_ = softmax(scores, axis=1)
+        self.transduction_ = self.classes_[scores.argmax(axis=1)]
+        self.validation_mask_ = split.validation
+        self.n_iter_, self.best_epoch_ = fits.epochs.item(), fits.best_epoch.item()
+        if fits.importance is not None:
+            self.feature_importances_ = fits.importance[0, 0].astype(np.float64)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Class probabilities of new subjects, each attached alone to the fitted graph.
+
+        For the subjects that were given to `fit`, use `label_distributions_`.
+        """
+        check_is_fitted(self, "transduction_")
+        features = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        return softmax(self._model.score_new(self._state, self._setting, features), axis=1)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable class of each new subject."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of `predict` on the subjects who have a label."""
+        labelled = _is_labelled(np.ravel(y))
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        truth = np.array(np.ravel(y)[labelled].tolist())
+        return float(accuracy_score(truth, self.predict(X)[labelled], sample_weight=weights))
+
+    def _split(self, given: NDArray[Any], validation_mask: ArrayLike | None) -> Split:
+        labelled = _is_labelled(given)
+        check_classification_targets(given[labelled])
+        labels = np.full(len(given), UNLABELLED)
+        self.classes_, labels[labelled] = np.unique(given[labelled], return_inverse=True)
+        if len(self.classes_) < 2:
+            found = len(self.classes_)
+            raise ValueError(f"y needs labels of two classes or more, got {found} class(es).")
+
+        random = check_random_state(self.random_state)
+        seed = random.randint(2**31 - 1)
+        if validation_mask is None:
+            validation = _hold_out(labels, self.validation_fraction, random)
+        else:
+            validation = _checked_mask(validation_mask, labelled)
+        train = labelled & ~validation
+        if untrained := np.setdiff1d(self.classes_, given[train]).tolist():
+            raise ValueError(f"validation_mask leaves no training subject in {untrained}.")
+        weights = np.ones(len(given))
+        for part in filter(np.any, (train, validation)):
+            # Balance each part by itself. A dict is checked against all the classes.
+            basis = part if self.class_weight == "balanced" else labelled
+            weights[part] = compute_sample_weight(self.class_weight, given[basis])[part[basis]]
+            weights[part] /= weights[part].mean()
+        return Split(labels, train, validation, weights, seed)
+
+
+def _is_labelled(labels: NDArray[Any]) -> Mask:
+    # Among text labels, numpy turns -1 into text too.
+    return ~np.isin(labels.astype(str), ["-1", "-1.0"])
+
+
+def _hold_out(labels: Ints, fraction: float, random: np.random.RandomState) -> Mask:
+    """This share of each class, rounded up, but never its last subject."""
+    held_out = np.zeros(len(labels), dtype=bool)
+    for label in range(labels.max() + 1):
+        members = random.permutation(np.flatnonzero(labels == label))
+        held_out[members[: min(int(np.ceil(fraction * len(members))), len(members) - 1)]] = True
+    return held_out
+
+
+def _checked_mask(validation_mask: ArrayLike, labelled: Mask) -> Mask:
+    mask = np.array(validation_mask)
+    if mask.dtype != bool or mask.shape != labelled.shape:
+        raise ValueError(
+            f"validation_mask must be {len(labelled)} booleans, one for each row of X, "
+            f"but got {mask.dtype} of shape {mask.shape}."
+        )
+    if unlabelled := np.count_nonzero(mask & ~labelled):
+        raise ValueError(f"validation_mask marks {unlabelled} subject(s) whose label is -1.")
+    return mask
