@@ -147,7 +147,7 @@ def test_a_tables_columns_are_joined_by_name(tmp_path, found):
 def test_a_map_and_a_table_must_agree_on_a_person(tmp_path, found):
     found.features.to_csv(tmp_path / "volumes.csv")
     paths = [tmp_path / "volumes.csv", save(tmp_path / "mwp1sub-02.nii")]
-    with pytest.raises(StudyError, match="sub-02: Precentral_L is .* but "):
+    with pytest.raises(StudyError, match=r"sub-02: Precentral_L is .* but "):
         read_aal90(paths)
 
 

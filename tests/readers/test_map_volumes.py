@@ -220,7 +220,7 @@ def test_a_file_cut_anywhere_is_refused(meter, clean, contents, suffix, count, p
     content, path = contents[suffix], clean.with_name(f"cut{suffix}")
     path.write_bytes(content[: -count if near_end else count - 1 + len(content) * percent // 100])
     for step in (meter.check, meter.measure):
-        with pytest.raises(SubjectError, match="truncated|damaged"):
+        with pytest.raises(SubjectError, match=r"truncated|damaged"):
             step(path)
 
 

@@ -31,7 +31,7 @@ class Axis:
         mine, theirs = self.centres[:, None], other.centres
         high = np.minimum(mine + abs(self.step) / 2, theirs + abs(other.step) / 2)
         low = np.maximum(mine - abs(self.step) / 2, theirs - abs(other.step) / 2)
-        return np.maximum(high - low, 0)
+        return np.asarray(high - low).clip(min=0)
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ def _provenance(found: Extraction, summary: MapSummary) -> dict[str, Any]:
     notes = [*found.provenance["notes"], *summary.notes()]
     if len(software) > 1:
         notes.append(
-            f"The cohort mixes sources ({'; '.join(software)}), whose volumes differ systematically."
+            f"The cohort mixes sources ({'; '.join(software)}), whose volumes tend to differ."
         )
     if FSL.name in software:
         notes.append(

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 from nibabel import Nifti1Header, Nifti2Header
 from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
@@ -81,7 +82,7 @@ def _opened(path: Path) -> Iterator[BufferedIOBase]:
             yield stream
     except EOFError as error:
         raise SubjectError(f"the file is truncated. {_AGAIN}") from error
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, IsalError) as error:  # type: ignore[misc]  # isal mistypes it
         raise SubjectError(f"the file is damaged: it cannot be unpacked. {_AGAIN}") from error
     except OSError as error:
         raise SubjectError(f"the file cannot be opened ({error.strerror}). {_AGAIN}") from error

@@ -37,7 +37,7 @@ class Measure:
 
     @property
     def loss(self) -> NDArray[np.float64]:
-        return self.gain * np.array([self.pattern.get(name, 0) for name in self.structures])
+        return np.array([self.gain * self.pattern.get(name, 0) for name in self.structures])
 
     def effects(self) -> pd.Series:
         """Cohen's d of NC against AD, between people alike in age, sex, site and head size."""

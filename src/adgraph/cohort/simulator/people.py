@@ -46,7 +46,8 @@ def _enrol(
                 )
     places = Counter({label: freesurfer.get(label, 0) for label in LABELS})
     rows = []
-    for label in random.permutation([label for label in LABELS for _ in range(maps.get(label, 0))]):
+    with_maps = np.repeat(LABELS, [maps.get(label, 0) for label in LABELS])
+    for label in random.permutation(with_maps):
         place = label if places[label] else label[:3]
         rows.append((str(label), True, places[place] > 0))
         places -= Counter([place])
