@@ -27,7 +27,8 @@ SETTINGS = {
         "folds": 3,
         "inner_folds": 5,
         "feature_set": "desikan68",
-        "thickness_scale": "subjects",
+        "thickness_scale": "cohort",
+        "head_size_correction": True,
         "balance": False,
         "clinical_targets": [],
         "clinical_scores": [],
@@ -78,7 +79,7 @@ class Fabricated:
     def task(self, experiment, classes=("AD", "NC"), columns=AAL, name=None):
         """The first five columns are 1 SD lower in the first class."""
         name = name or "-".join(classes)
-        subjects = self.people[self.people["label"].isin(classes)].drop(columns="mmse")
+        subjects = self.people[self.people["label"].isin(classes)]
         values = self.random.normal(10, 1, (len(subjects), len(columns)))
         values[subjects["label"] == classes[0], :5] -= 1
         subjects = subjects.join(pd.DataFrame(values, subjects.index, columns))
@@ -125,7 +126,11 @@ class Fabricated:
             test = task["subjects"].groupby("label").sample(frac=0.25, random_state=split)
             scores = self.random.normal(size=(len(test), len(classes)))
             scores += signal * (test["label"].to_numpy()[:, None] == np.array(classes))
-            rows = {"split": split, "participant_id": test["participant_id"], "truth": test["label"]}
+            rows = {
+                "split": split,
+                "participant_id": test["participant_id"],
+                "truth": test["label"],
+            }
             rows["prediction"] = np.array(classes)[scores.argmax(axis=1)]
             rows |= {f"score_{name}": scores[:, index] for index, name in enumerate(classes)}
             predictions.append(pd.DataFrame(rows))

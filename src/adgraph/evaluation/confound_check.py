@@ -16,9 +16,8 @@ _BATCH = 100
 
 def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
-    subjects = task.subjects.sort_index()
-    truth = pd.Index(task.classes).get_indexer(pd.Index(subjects["label"]))
-    folds, labellings = _relabellings(truth, np.random.default_rng(seed))
+    subjects = task.subjects
+    folds, labellings = _relabellings(task.truth, np.random.default_rng(seed))
     rows: list[Row] = []
     for predictor, names in PREDICTORS.items():
         varying = [name for name in names if name in subjects and subjects[name].nunique() > 1]

@@ -4,13 +4,9 @@ import numpy as np
 import pandas as pd
 
 from adgraph.evaluation.finished_runs import FinishedRun, Rows
-from adgraph.evaluation.statistics import hedges_g, stability_index
+from adgraph.evaluation.statistics import stability_index
 from adgraph.evaluation.top_regions import top_regions
 from adgraph.models.interface import Mask
-
-
-def has_ranking(run: FinishedRun) -> bool:
-    return "importance" in run.tables and not _importance(run).empty
 
 
 def region_rows(run: FinishedRun, top: int) -> Rows:
@@ -18,18 +14,12 @@ def region_rows(run: FinishedRun, top: int) -> Rows:
 
     The effect describes all of the task's subjects. It has no part in the ranking.
     """
-    importance, subjects, classes = _importance(run), run.task.subjects, run.task.classes
-    effect = hedges_g(
-        *(
-            subjects.loc[subjects["label"] == name, importance.columns].to_numpy(float)
-            for name in (classes[0], classes[-1])
-        )
-    )
+    classes, effect = run.task.classes, run.task.effects[run.regions].to_numpy()
     regions = pd.DataFrame(
         {
-            "region": importance.columns,
+            "region": run.regions,
             "frequency": _chosen(run, top).mean(axis=0),
-            "importance": importance.mean().to_numpy(),
+            "importance": run.importance.mean(axis=0),
             "effect_size": effect,
             "direction": np.select([effect < 0, effect > 0], ["lower", "higher"], ""),
         }
@@ -67,13 +57,8 @@ def regions_over_tasks(regions: pd.DataFrame, top: int) -> Rows:
             yield key | {str(name): value for name, value in row.items()}
 
 
-def _importance(run: FinishedRun) -> pd.DataFrame:
-    return run.tables["importance"].filter(items=run.task.features).fillna(0)
-
-
 def _chosen(run: FinishedRun, top: int) -> Mask:
-    importance = _importance(run).to_numpy(float)
-    return importance > 0 if run.selects else top_regions(importance, top)
+    return run.importance > 0 if run.selects else top_regions(run.importance, top)
 
 
 def _ranked(regions: pd.DataFrame) -> pd.DataFrame:

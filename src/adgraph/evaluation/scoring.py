@@ -1,13 +1,14 @@
 """How well each method classifies, and whether it beats chance and the other methods."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from adgraph.evaluation.finished_runs import FinishedRun, Row, Rows
 from adgraph.evaluation.metrics import METRICS, class_evidence, roc_curve
 from adgraph.evaluation.statistics import corrected_estimate, holm
+from adgraph.models.interface import Floats
 
 # The papers compare accuracy; balanced accuracy is the one that unequal classes do not flatter.
 COMPARED = ("balanced_accuracy", "accuracy")
@@ -17,9 +18,9 @@ ROC_GRID = np.arange(101) / 100
 def score_rows(run: FinishedRun) -> Rows:
     """Each metric at each label ratio."""
     key = run.key | {"positive": run.task.classes[0]}
-    for ratio, metrics in run.metrics.groupby(run.splits["label_ratio"], dropna=False):
-        for metric in METRICS:
-            yield key | {"label_ratio": ratio, "metric": metric} | run.summarise(metrics[metric])
+    for ratio, metric in product(np.unique(run.ratios), METRICS):
+        score = run.summarise(run.at_ratio(metric, ratio))
+        yield key | {"label_ratio": ratio or np.nan, "metric": metric} | score
 
 
 def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
@@ -31,7 +32,7 @@ def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
     rows = [
         run.key
         | run.summarise(score)
-        | {"accuracy": run.metrics["accuracy"].mean(), "auc": run.metrics["auc"].mean()}
+        | {name: run.estimate(run.metrics[name]).mean for name in ("accuracy", "auc")}
         | {"chance": chance, "p_chance": plain, "p_chance_holm": adjusted}
         for run, score, plain, adjusted in zip(runs, scores, p, holm(p), strict=True)
     ]
@@ -43,25 +44,23 @@ def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
 
     The leader is known only afterwards, so Holm's family is all the pairs, and not just its own.
     """
-    runs = _on_all_splits(rivals)
-    ratios = runs[0].splits["label_ratio"].dropna()
+    ratios = np.unique(np.concatenate([run.ratios for run in rivals]))
     for metric in COMPARED:
-        yield from _pairs(runs, metric, np.nan)
-        for ratio in ratios.unique():
-            present = [run for run in rivals if (run.splits["label_ratio"] == ratio).any()]
-            yield from _pairs(present, metric, ratio)
+        pooled = {run: run.metrics[metric] for run in _on_all_splits(rivals)}
+        yield from _pairs(pooled, {"metric": metric})
+        for ratio in ratios[ratios > 0]:
+            scores = {run: run.at_ratio(metric, ratio) for run in rivals if ratio in run.ratios}
+            yield from _pairs(scores, {"metric": metric, "label_ratio": ratio})
 
 
 def roc_rows(run: FinishedRun) -> Rows:
     """A two-class task's ROC curve, averaged over the splits of its largest label ratio."""
     if len(run.task.classes) > 2:
         return
-    ratios = run.splits["label_ratio"].fillna(0)
-    outcomes = [run.outcomes[split] for split in ratios.index[ratios == ratios.max()]]
     curves = [
         roc_curve(truth == 0, class_evidence(scores)[:, 0], ROC_GRID)
-        for truth, scores in outcomes
-        if np.ptp(truth)
+        for (truth, scores), ratio in zip(run.outcomes, run.ratios, strict=True)
+        if ratio == run.ratios.max() and np.ptp(truth)
     ]
     if curves:
         for false_rate, true_rate in zip(ROC_GRID, np.mean(curves, axis=0), strict=True):
@@ -74,20 +73,20 @@ def _on_all_splits(rivals: Sequence[FinishedRun]) -> list[FinishedRun]:
     return [run for run in rivals if len(run.splits) == most]
 
 
-def _pairs(runs: Sequence[FinishedRun], metric: str, ratio: float) -> Rows:
-    scores = {
-        run: run.metrics[metric][np.isnan(ratio) | (run.splits["label_ratio"] == ratio)]
-        for run in runs
-    }
+def _pairs(scores: dict[FinishedRun, Floats], key: Row) -> Rows:
     rows: list[Row] = []
-    for first, second in combinations(runs, 2):
-        differences = scores[first] - scores[second]
+    numbers = {run: run.splits.index.to_numpy() for run in scores}
+    for first, second in combinations(scores, 2):
+        _, mine, theirs = np.intersect1d(numbers[first], numbers[second], return_indices=True)
+        differences = np.full(len(scores[first]), np.nan)
+        differences[mine] = scores[first][mine] - scores[second][theirs]
         gap = first.estimate(differences)
-        plain = corrected_estimate(differences.to_numpy(), first.splits["n_test"].max(), np.inf)
+        plain = corrected_estimate(differences, first.sizes[0], np.inf)
         ci_low, ci_high = gap.interval(-1, 1)
         rows.append(
             first.key
-            | {"other": second.method, "label_ratio": ratio, "metric": metric}
+            | key
+            | {"other": second.method}
             | {"difference": gap.mean, "ci_low": ci_low, "ci_high": ci_high, "n": gap.n}
             | {"p_plain": plain.p_not_zero(), "p_corrected": gap.p_not_zero()}
         )

@@ -1,5 +1,7 @@
 """Scores by sex, age band and site."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -9,19 +11,26 @@ from adgraph.evaluation.statistics import ALPHA, SMALLEST_CELL
 from adgraph.models.interface import Floats
 
 
-def subgroup_rows(run: FinishedRun) -> Rows:
-    """Each person counts once, with the share of their test predictions that were right."""
-    predictions = run.tables["predictions"]
-    right = predictions["truth"] == predictions["prediction"]
-    by_person = right.groupby(predictions["participant_id"]).mean()
-    people = run.task.subjects.loc[by_person.index]
-    shares = by_person.to_numpy(float)
-    members = [(people["label"] == name).to_numpy() for name in run.task.classes]
-    for by in people.columns.intersection(["sex", "age", "site"]):
-        groups = _age_bands(people[by]) if by == "age" else people[by]
-        for group, rows in groups.groupby(groups).indices.items():
-            by_class = [shares[rows][member[rows]] for member in members]
-            yield run.key | {"by": by, "group": group} | _scores(by_class)
+def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
+    """One task's methods. Each person counts once, with the share of their tests that were right."""
+    task = rivals[0].task
+    members = [task.truth == number for number in range(len(task.classes))]
+    groups = {}
+    for by in filter(task.subjects.__contains__, ("age", "sex", "site")):
+        values = _age_bands(task.subjects[by]) if by == "age" else task.subjects[by]
+        groups |= {
+            (by, group): (values == group).to_numpy() for group in sorted(values.dropna().unique())
+        }
+    for run in rivals:
+        predictions = run.tables["predictions"]
+        right = predictions["truth"] == predictions["prediction"]
+        by_person = right.groupby(predictions["participant_id"]).mean()
+        shares = by_person.reindex(task.subjects.index).to_numpy(float)
+        tested = ~np.isnan(shares)
+        for (by, group), rows in groups.items():
+            if (rows & tested).any():
+                by_class = [shares[rows & tested & member] for member in members]
+                yield run.key | {"by": by, "group": group} | _scores(by_class)
 
 
 def _age_bands(ages: pd.Series) -> pd.Series:

@@ -55,19 +55,19 @@ def summarise(
         elif "predictions" in run.tables:
             rivals[run.analysis, run.task.name].append(run)
             rows["scores"] += scoring.score_rows(run)
-            rows["subgroups"] += subgroup_rows(run)
         if run.analysis in EXPERIMENTS:
             rows["diagnostics"] += side_analyses.diagnostic_rows(run)
             rows["settings"] += side_analyses.setting_rows(run)
             if "predictions" in run.tables:
                 rows["roc"] += scoring.roc_rows(run)
                 rows["plot"] += _plot_rows(run)
-            if ranking.has_ranking(run):
+            if run.regions:
                 rows["regions"] += ranking.region_rows(run, top)
                 rows["stability"] += ranking.stability_rows(run, top)
     for group in rivals.values():
         rows["overall"] += scoring.overall_rows(group)
         rows["comparisons"] += scoring.comparison_rows(group)
+        rows["subgroups"] += subgroup_rows(group)
     regions = summary_table("regions", rows["regions"])
     rows["regions_over_tasks"] += ranking.regions_over_tasks(regions, top)
     return {name: summary_table(name, rows[name]) for name in COLUMNS}
@@ -82,7 +82,8 @@ def _plot_rows(run: FinishedRun) -> list[Row]:
     n_train, n_test = run.splits["n_train"].sum(), run.splits["n_test"].sum()
     ratios = run.splits["label_ratio"].fillna(round(n_train / (n_train + n_test), 2))
     key = run.key | {"series": f"{run.task.name}: {run.method} ({run.analysis})"}
+    scores = pd.Series(run.metrics["balanced_accuracy"], run.splits.index)
     return [
         key | {"label_ratio": ratio, "balanced_accuracy": score}
-        for ratio, score in run.metrics["balanced_accuracy"].groupby(ratios).mean().items()
+        for ratio, score in scores.groupby(ratios).mean().items()
     ]

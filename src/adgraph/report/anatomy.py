@@ -25,7 +25,15 @@ _DATA = Path(__file__).parent / "data"
 # nilearn takes seconds to import, and only its files are needed.
 _NILEARN = Path(str(distribution("nilearn").locate_file("nilearn/datasets/data")))
 
-_NUCLEI = ("Thalamus", "Caudate", "Putamen", "Pallidum", "Accumbens-area", "Hippocampus", "Amygdala")
+_NUCLEI = (
+    "Thalamus",
+    "Caudate",
+    "Putamen",
+    "Pallidum",
+    "Accumbens-area",
+    "Hippocampus",
+    "Amygdala",
+)
 # In the order of their labels, from 1.
 _DESIKAN_NAMES = [
     name
@@ -37,7 +45,7 @@ _LABELS = {
     name: label for names in (aal.REGIONS, _DESIKAN_NAMES) for label, name in enumerate(names, 1)
 }
 # Heights in mm of axial slices that, between them, cut every region.
-_LEVELS = {"aal": (-32, -18, -8, 8, 26, 42, 60), "desikan": (-24, -18, -12, -6, 0, 8, 16)}
+_LEVELS = {"aal": (-30, -14, -2, 10, 28, 44, 52, 66), "desikan": tuple(range(-24, 20, 6))}
 _PIXELS_PER_MM = 2
 
 
@@ -94,7 +102,9 @@ def axial_slice(image: Nifti1Image, level: float) -> NDArray[Any]:
 
 @cache
 def _slice_views(atlas: str) -> list[View]:
-    stored = Nifti1Image.from_filename(_NILEARN / "mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz")
+    stored = Nifti1Image.from_filename(
+        _NILEARN / "mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
+    )
     template = Nifti1Image(np.asarray(stored.dataobj), stored.affine)
     views = []
     for level in _LEVELS[atlas]:

@@ -38,7 +38,9 @@ class Table:
     ) -> Iterator[Self]:
         """The table of these rows, or nothing if there are none."""
         if rows:
-            yield cls(name, title, caption, pd.DataFrame(rows, dtype=object).fillna(GAP).astype(str))
+            yield cls(
+                name, title, caption, pd.DataFrame(rows, dtype=object).fillna(GAP).astype(str)
+            )
 
     def body(self) -> Iterator[list[str]]:
         """The rows as shown: the first cell is blank where it repeats the one above."""

@@ -58,14 +58,16 @@ def _chance_warning(results: Results) -> Blocks:
     if failed.empty:
         return
     everywhere = len(failed) == len(best)
-    where = "any task" if everywhere else listed(_task_name(results, row) for row in records(failed))
+    where = (
+        "any task" if everywhere else listed(_task_name(results, row) for row in records(failed))
+    )
     text = (
         f"No method that uses brain measurements is shown to do better than chance in {where}. "
         "Do not interpret the order of the methods or the regions there."
     )
     if failed["n"].min() < _FEW_SPLITS:
         text += " There are few splits, so the test is weak: the standard protocol has more."
-    lead = "Nothing beats chance." if everywhere else "Some tasks are not shown to beat chance."
+    lead = "Nothing clearly beats chance." if everywhere else "Some results may be chance."
     yield Text(text, lead, warning=True)
 
 
@@ -101,6 +103,8 @@ def _leader(results: Results, experiment: str) -> list[str]:
         verdict = "There are too few splits to tell whether that lead is more than noise."
     elif not clear:
         verdict = "That lead is within noise" + " in every task" * (len(tasks) > 1) + "."
+    elif len(tasks) == 1:
+        verdict = "That lead is more than noise."
     else:
         others = ", and not in the other tasks" * (len(clear) < len(tasks))
         verdict = f"That lead is more than noise in {listed(clear)}{others}."
@@ -134,7 +138,10 @@ def _regions(results: Results, experiment: str) -> list[str]:
 
 def _leaders_table(results: Results) -> Blocks:
     rows = []
-    for best in records(results.rows("overall").drop_duplicates(["experiment", "task"])):
+    scores = results.rows("overall", experiment=list(EXPERIMENTS)).sort_values(
+        "experiment", kind="stable"
+    )
+    for best in records(scores.drop_duplicates(["experiment", "task"])):
         leads = results.leads(best.experiment, best.task, best.method, "balanced_accuracy")
         verdict = "Yes" if best.p_chance_holm < ALPHA else "Not shown"
         beaten = f"{(leads['p_holm'] < ALPHA).sum()} of {len(leads)}"

@@ -25,7 +25,7 @@ _DEPARTURES = {
     "The learned graph is already row-stochastic, and is not normalised again.": ("idgcn",),
     "IDGCN's ranking comes from the setting with the best pre-classifier among those that keep "
     "enough regions, since the GCN's loss hardly depends on W.": ("idgcn",),
-    "IDGCN+ is this program's own variant, and is not in the paper.": ("idgcn-plus",),
+    "IDGCN-plus is this program's own variant, and is not in the paper.": ("idgcn-plus",),
     "RFS-LDA's η is held fixed, since its adaptive form diverges with fewer labels than "
     "features.": ("rfslda",),
     "Graph matching's sums over pairs and triples are divided by N and N², so that one grid "
@@ -107,7 +107,9 @@ def _features(results: Results, experiment: str) -> str:
 
 
 def _names(results: Results, experiment: str) -> str:
-    return "; ".join(dict.fromkeys(results.label(run["method"]) for run in results.runs(experiment)))
+    return "; ".join(
+        dict.fromkeys(results.label(run["method"]) for run in results.runs(experiment))
+    )
 
 
 def _label_ratio(results: Results) -> str:
@@ -135,9 +137,10 @@ def _nested_cv(results: Results) -> str:
     features = _features(results, "nested-cv")
     sentences = [
         f"Following Liu et al. (2013), the features were {features}.",
-        "Volumes were divided by head size." * bool(settings.get("head_size_correction")),
+        "Volumes were divided by head size."
+        * (settings["head_size_correction"] and "volume" in features),
         "Thickness was divided by the subject's own standard deviation in the region."
-        * (settings["thickness_scale"] == "within_subject" and "thickness" in features),
+        * (settings["thickness_scale"] == "own" and "thickness" in features),
         f"Stratified {settings['folds']}-fold cross-validation was run "
         f"{counted(settings['repeats'], 'time')}, with settings chosen in {settings['inner_folds']} "
         "inner folds. Z-scoring, selection and tuning saw the training fold only.",
@@ -148,7 +151,9 @@ def _nested_cv(results: Results) -> str:
     if results.runs("leave-site-out"):
         sentences.append("The procedure was repeated with each site that has every class held out.")
     if results.runs("permutation"):
-        sentences.append(f"It was tested against {settings['permutations']} shuffles of the labels.")
+        sentences.append(
+            f"It was tested against {settings['permutations']} shuffles of the labels."
+        )
     sentences.append(f"The methods were: {_names(results, 'nested-cv')}.")
     return " ".join(filter(None, sentences))
 

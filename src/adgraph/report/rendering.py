@@ -27,7 +27,9 @@ def finish(figure: Figure, simulated: bool) -> None:
         figure.set_layout_engine(None)
     if simulated:
         margin = 0.04 / figure.get_size_inches()
-        figure.text(1 - margin[0], margin[1], "simulated data", ha="right", va="bottom", color=GREY, size=7, style="italic")
+        figure.text(
+            1 - margin[0], margin[1], "simulated data", ha="right", va="bottom", color=GREY, size=7
+        )
 
 
 def image_bytes(figure: Figure, kind: str) -> bytes:

@@ -82,6 +82,6 @@ class Results:
         """The methods whose regions are drawn: the best classifier that ranks, and the paper's."""
         ranking = list(self.rows("regions", experiment=experiment)["method"].unique())
         scores = self.rows("overall", experiment=experiment, method=ranking)
-        best = scores.groupby("method", sort=False)["mean"].mean().nlargest(1).index
+        best = scores.groupby("method", sort=False)["mean"].mean().astype(float).nlargest(1).index
         featured = dict.fromkeys([*best, PROPOSED[experiment]])
         return [method for method in featured if method in ranking] or ranking[:1]

@@ -49,13 +49,13 @@ def latex(table: Table, simulated: bool) -> str:
     if len(rows) > _ROWS_ON_A_PAGE:
         header = [r"\toprule", head, r"\midrule"]
         lines = [
-            rf"{{\scriptsize\setlength{{\tabcolsep}}{{3pt}}\begin{{longtable}}{{{columns}}}",
+            rf"{{\scriptsize\tabcolsep=3pt\LTcapwidth=\linewidth\begin{{longtable}}{{{columns}}}",
             *[label + r" \\", *header, r"\endfirsthead", *header, r"\endhead"],
             *[*rows, r"\bottomrule", r"\end{longtable}}"],
         ]
     else:
         lines = [
-            *[r"\begin{table}\centering\small", label],
+            *[r"\begin{table}\centering\small", label + r"\smallskip"],
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             *[rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"],
             *[*rows, r"\bottomrule", r"\end{tabular}}", r"\end{table}"],

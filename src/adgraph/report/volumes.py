@@ -14,7 +14,9 @@ _STEP = 2
 
 def write_volumes(results: Results, folder: Path) -> None:
     """One map for each ranking and feature type. A voxel holds its region's `frequency`."""
-    description = "share of splits that chose the region" + ", simulated" * results.spec["simulated"]
+    description = (
+        "share of splits that chose the region" + ", simulated" * results.spec["simulated"]
+    )
     for key, rows in results.rows("regions").groupby(["experiment", "task", "method"]):
         frequencies = dict(zip(rows["region"], rows["frequency"], strict=True))
         for measure, values in anatomy.by_measure(frequencies).items():

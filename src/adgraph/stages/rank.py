@@ -9,6 +9,7 @@ import pandas as pd
 from adgraph.evaluation.finished_runs import FinishedRun, TaskCohort
 from adgraph.evaluation.summary import summarise, summary_table
 from adgraph.stages.files import read_json, read_tsv, write_json, write_tsv
+from adgraph.stages.left_out import without_left_out
 
 _EXPERIMENT_OF = {
     "label-ratio": "label-ratio",
@@ -22,6 +23,7 @@ _RUN_FILES = ("splits", "predictions", "importance", "sensitivity", "permutation
 
 
 def run(spec: dict[str, Any], out: Path) -> None:
+    spec = without_left_out(spec)
     tasks = {(task["experiment"], task["name"]): _read_task(task) for task in spec["tasks"]}
     finished, frozen, cost = [], [], []
     for entry in spec["runs"]:

@@ -22,7 +22,9 @@ def run(spec: dict[str, Any], out: Path) -> None:
     results = Results(
         spec=spec,
         summary={
-            name: read_tsv(_SUMMARY / f"{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings"))
+            name: read_tsv(
+                _SUMMARY / f"{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
+            )
             for name in COLUMNS
         },
         subjects=read_tsv(_COHORT / "subjects.tsv"),

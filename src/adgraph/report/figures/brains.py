@@ -52,8 +52,10 @@ def atlas_over_mean_map(results: Results) -> Blocks:
         )
         pictures.append((np.nan_to_num(mean), _borders(labels)))
     grey, borders = (np.hstack(layers) for layers in zip(*pictures, strict=True))
-    picture = np.clip(grey / (np.percentile(grey, 99.5) or 1), 0, 1)[..., None].repeat(3, axis=2)
-    picture[borders] = 0.9, 0.5, 0
+    picture = 0.9 * np.clip(grey / (np.percentile(grey, 99.5) or 1), 0, 1)[..., None].repeat(
+        3, axis=2
+    )
+    picture[borders | np.roll(borders, (1, 1), (0, 1))] = 0.9, 0.45, 0
     height = WIDTH * picture.shape[0] / picture.shape[1]
     figure = Figure(figsize=(WIDTH, height + 2 * _CAPTIONS))
     panel = _show(figure, picture, 2 * _CAPTIONS, height)
@@ -109,8 +111,12 @@ def _borders(labels: Ints) -> Mask:
 
 def _show(figure: Figure, picture: Floats, bottom: float, height: float) -> Axes:
     """Fill the figure's width with a picture; `bottom` and `height` are in inches."""
-    panel = figure.add_axes((0, bottom / figure.get_figheight(), 1, height / figure.get_figheight()))
-    panel.imshow((255 * picture.clip(0, 1)).astype(np.uint8), aspect="auto", interpolation="none")
+    panel = figure.add_axes(
+        (0, bottom / figure.get_figheight(), 1, height / figure.get_figheight())
+    )
+    panel.imshow(
+        (255 * picture.clip(0, 1)).astype(np.uint8), aspect="auto", interpolation="hanning"
+    )
     panel.set_axis_off()
     return panel
 

@@ -14,7 +14,9 @@ def roc(results: Results, experiment: str) -> Blocks:
     if rows.empty:
         return
     tasks = list(rows["task"].unique())
-    figure, axes = panels(tasks, 3.1 if len(tasks) in (1, 2, 4) else 2.2, 1, sharex=True, sharey=True)
+    figure, axes = panels(
+        tasks, 3.1 if len(tasks) in (1, 2, 4) else 2.2, 1, sharex=True, sharey=True
+    )
     for panel, (_, task_rows) in zip(axes, rows.groupby("task", sort=False), strict=True):
         panel.plot([0, 1], [0, 1], color=GREY, linewidth=0.5)
         for place, (method, curve) in enumerate(task_rows.groupby("method", sort=False)):

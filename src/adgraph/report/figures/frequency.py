@@ -13,7 +13,9 @@ from adgraph.report.results import PAPER_RANKERS, Results
 def over_tasks(results: Results) -> Blocks:
     """The number of tasks whose top regions hold each region, for the few-label rankers."""
     rows = results.rows("regions_over_tasks", experiment="label-ratio")
-    wanted = dict.fromkeys([*PAPER_RANKERS["label-ratio"], *results.featured_rankers("label-ratio")])
+    wanted = dict.fromkeys(
+        [*PAPER_RANKERS["label-ratio"], *results.featured_rankers("label-ratio")]
+    )
     rows = rows[rows["method"].isin(wanted) & (rows["tasks"] > 0)]
     n_tasks = len(results.tasks("label-ratio"))
     if rows.empty or n_tasks < 2:
@@ -21,7 +23,7 @@ def over_tasks(results: Results) -> Blocks:
     counts = rows.pivot(index="region", columns="method", values="tasks").fillna(0)
     counts = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     methods = [method for method in wanted if method in counts]
-    size = (min(WIDTH, 3 + 1.2 * len(methods)), 1 + 0.115 * len(counts))
+    size = (min(WIDTH, 3 + 1.2 * len(methods)), min(1 + 0.115 * len(counts), 9.4))
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots(1, len(methods), squeeze=False)[0]
     for panel, method in zip(axes, methods, strict=True):

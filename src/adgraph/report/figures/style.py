@@ -15,8 +15,7 @@ WIDTH = 7.1
 INK, GREY, ACCENT = "#222222", "#8a8a8a", "#0072b2"
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
-    "axes.titlesize": 8.5,
-    "axes.titleweight": "bold",
+    "axes.titlesize": 9,
     "figure.labelsize": 8,
     "legend.fontsize": 7.5,
     "legend.frameon": False,
@@ -31,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "lines.markersize": 3.5,
     # A fixed place spares a search for one on every draw.
     "axes.titley": 1.0,
+    # Journals ask for TrueType. Each further face, such as bold, would add to the time to embed it.
     "pdf.fonttype": 42,
     "savefig.dpi": 220,
     # A dollar sign in a user's label is not mathematics.
@@ -47,9 +47,7 @@ _FAMILIES = (
     ("gm-com", "lasso-com", "gm-concat", "gm-gmv", "lasso-gmv", "gm-ct", "lasso-ct"),
 )
 _LOOKS = {
-    method: (*PALETTE[place], "-")
-    for family in _FAMILIES
-    for place, method in enumerate(family)
+    method: (*PALETTE[place], "-") for family in _FAMILIES for place, method in enumerate(family)
 } | {"logistic": (INK, "X", "--"), "svm": ("#666666", ">", "-."), "demographics": (GREY, "x", ":")}
 
 
@@ -94,7 +92,10 @@ def legend_above(figure: Figure) -> None:
     }
     # A character is about 0.06 inches wide, and a handle 0.6.
     columns = int(figure.get_figwidth() / (0.6 + 0.06 * max(map(len, entries))))
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=max(columns, 1))
+    rows = -(-len(entries) // max(columns, 1))
+    figure.legend(
+        entries.values(), entries, loc="outside upper center", ncols=-(-len(entries) // rows)
+    )
 
 
 def wrapped(text: str, width: int = 28) -> str:

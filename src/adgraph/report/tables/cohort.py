@@ -14,9 +14,9 @@ from adgraph.report.wording import ANALYSES, FEATURE_SETS, GAP, cell_count
 def inclusion(results: Results) -> Blocks:
     counts = results.counts
     yield Text(
-        f"Of the {counts['people']:,} people in the inputs, {counts['used']:,} were used, "
-        f"{counts['excluded']:,} were excluded because of a problem with their data, and "
-        f"{counts['not_selected']:,} were not selected for any task."
+        f"The inputs name {counts['people']:,} people: {counts['used']:,} used, "
+        f"{counts['excluded']:,} excluded because of a problem with their data, and "
+        f"{counts['not_selected']:,} not selected for any task."
     )
     yield from map(Text, counts["notes"])
     groups = results.exclusions.groupby(["category", "feature_set"]).size().reset_index(name="n")
@@ -49,8 +49,8 @@ def cohort(results: Results) -> Blocks:
     yield from Table.of(
         "cohort",
         "The cohort",
-        "Age in years and MMSE are mean ± SD over those who have a value. Outliers have unusual "
-        "measurements for this cohort; they were kept, and are marked in "
+        "Age in years and MMSE are mean ± SD over those who have a value. An outlier has a feature, "
+        "or a likeness to the mean map, far from the cohort's median; outliers were kept, and are marked in "
         f"results/cohort/subjects.tsv. Figures for fewer than {SMALLEST_CELL} people are hidden.",
         rows,
     )

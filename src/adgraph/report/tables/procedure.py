@@ -27,7 +27,9 @@ def left_out(results: Results) -> Blocks:
 def grids(results: Results) -> Blocks:
     rows = []
     for experiment in ("label-ratio", "nested-cv"):
-        for method, grid in {run["method"]: run["grid"] for run in results.runs(experiment)}.items():
+        for method, grid in {
+            run["method"]: run["grid"] for run in results.runs(experiment)
+        }.items():
             chosen = results.rows("settings", experiment=experiment, method=method)
             shares = chosen.groupby(["setting", "value"])["share"].sum().reset_index()
             most = shares.sort_values("share", kind="stable").groupby("setting")["value"].last()
@@ -36,7 +38,9 @@ def grids(results: Results) -> Blocks:
                 for name, values in grid.items()
                 if len(values) > 1
             ]
-            fixed = [f"{name}: {_shown(values[0])}" for name, values in grid.items() if len(values) == 1]
+            fixed = [
+                f"{name}: {_shown(values[0])}" for name, values in grid.items() if len(values) == 1
+            ]
             rows.append(
                 {"Experiment": ANALYSES[experiment], "Method": results.label(method)}
                 | {"Tuned": "; ".join(tuned) or None, "Fixed": "; ".join(fixed) or None}
@@ -51,7 +55,11 @@ def cost(results: Results) -> Blocks:
         "The work done",
         "Summed over all analyses, with tuning.",
         [
-            {"Method": results.label(row.method), "Fits": f"{row.fits:,}", "Epochs": f"{row.epochs:,}"}
+            {
+                "Method": results.label(row.method),
+                "Fits": f"{row.fits:,}",
+                "Epochs": f"{row.epochs:,}",
+            }
             for row in records(results.rows("cost"))
         ],
     )

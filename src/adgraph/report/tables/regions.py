@@ -53,13 +53,15 @@ def stability(results: Results, experiment: str) -> Blocks:
     rows = results.rows("stability", experiment=experiment)
     planted = (
         f" In brackets: how many of the method's top {results.top} features are among those that "
-        "the simulator made smaller."
+        "the simulator changed."
     )
     cells: dict[str, dict[str, str]] = {}
     for row in wording.records(rows[~rows["method"].isin(ABLATIONS)]):
         cell = wording.number(row.stability)
         if results.planted:
-            ranking = results.rows("regions", experiment=experiment, task=row.task, method=row.method)
+            ranking = results.rows(
+                "regions", experiment=experiment, task=row.task, method=row.method
+            )
             cell += f" ({_count_planted(ranking, results)})"
         # The space keeps a task called Method apart from the first column.
         cells.setdefault(row.method, {"Method": results.label(row.method)})[f"{row.task} "] = cell
@@ -68,7 +70,8 @@ def stability(results: Results, experiment: str) -> Blocks:
         "Stability of the chosen regions",
         "Nogueira's index is 1 if every split chooses the same regions, and 0 if they agree only "
         "by chance. The splits share subjects, so a new cohort would agree less."
-        + planted * bool(results.planted),
+        + planted
+        * bool(results.planted),
         list(cells.values()),
     )
 

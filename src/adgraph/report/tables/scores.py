@@ -124,7 +124,9 @@ def permutation(results: Results) -> Blocks:
 def subgroups(results: Results, experiment: str) -> Blocks:
     rows = []
     for best in records(results.rows("overall", experiment=experiment).drop_duplicates("task")):
-        groups = results.rows("subgroups", experiment=experiment, task=best.task, method=best.method)
+        groups = results.rows(
+            "subgroups", experiment=experiment, task=best.task, method=best.method
+        )
         rows += [
             {
                 "Task": f"{best.task}: {results.label(best.method)}",
@@ -161,7 +163,9 @@ def frozen(results: Results) -> Blocks:
                 "Log loss": wording.number(row.log_loss, 3),
                 "Calibration error": wording.number(row.calibration_error, 3),
             }
-            for row in records(results.rows("frozen").sort_values(["experiment", "task", "log_loss"]))
+            for row in records(
+                results.rows("frozen").sort_values(["experiment", "task", "log_loss"])
+            )
         ],
     )
 
