@@ -7,7 +7,13 @@ from pathlib import Path
 from adgraph.atlases.desikan import HEMISPHERES
 from adgraph.errors import StudyError
 from adgraph.readers import limits
-from adgraph.readers.desikan_columns import ATLAS_NAMES, HEAD_SIZE, OTHER_ATLAS, Layout
+from adgraph.readers.desikan_columns import (
+    ATLAS_NAMES,
+    HEAD_SIZE,
+    OTHER_ATLAS,
+    Layout,
+    version_notes,
+)
 from adgraph.readers.desikan_files import Subject, find_sources
 from adgraph.readers.desikan_tables import (
     NotTheseFeaturesError,
@@ -52,12 +58,7 @@ def read_desikan68(
     # A table of head sizes may list people who were never part of this feature set.
     measured = {match_key(r.scan.person) for r in readings if r.values.keys() != {HEAD_SIZE}}
     found = combine((r for r in readings if match_key(r.scan.person) in measured), features, visit)
-    notes = found.provenance["notes"]
-    if len(found.provenance["software"]) > 1:
-        notes.append(
-            f"The cohort mixes software versions ({'; '.join(found.provenance['software'])}), "
-            "whose measurements differ systematically."
-        )
+    found.provenance["notes"] += version_notes(found.provenance["software"])
     return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[parcellation]})
 
 

@@ -1,5 +1,6 @@
 """The columns of the Desikan-68 feature set."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,15 @@ OTHER_ATLAS = {
     "dkt": "holds the Desikan atlas (34 regions a side), not DKT (31). Run aparcstats2table with "
     "--parc aparc.DKTatlas, or set desikan68.parcellation to desikan in params.yaml",
 }
+
+
+def version_notes(software: Collection[str]) -> list[str]:
+    if len(software) < 2:
+        return []
+    return [
+        f"The cohort mixes software versions ({'; '.join(software)}), "
+        "whose measurements differ systematically."
+    ]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ _VERSION = re.compile(r"# cvs_version +(?:\$Id: (\S+),v )?(\S+)")
 _RELEASES = {
     "mris_anatomical_stats.c 1.79": "6.0",
     "mri_segstats.c 1.121": "6.0",
-    "mri_segstats.c 1.75.2.9": "5.3",
     "mri_segstats.c 1.75.2.2": "5.1",
 }
 
@@ -40,8 +39,7 @@ def read_subject(subject: Subject, layout: Layout) -> Reading:
         if aseg.name in subject.files or layout.subcortical:
             texts.insert(0, _read(aseg))
         if layout.subcortical:
-            columns = _columns(aseg, texts[0], SUBCORTICAL, {"subcortical": "Volume_mm3"})
-            values |= columns
+            values |= _columns(aseg, texts[0], SUBCORTICAL, {"subcortical": "Volume_mm3"})
         if head_size := next(filter(None, map(_HEAD_SIZE.search, texts)), None):
             values[HEAD_SIZE] = _number(subject.stats, "head size", head_size[1])
         else:
@@ -132,19 +130,15 @@ def _number(path: Path, what: str, cell: str) -> float:
 
 
 def _software(subject: Subject, texts: list[str]) -> str:
-    program = "FastSurfer" if any("mapped" in name for name in subject.files) else "FreeSurfer"
-    revisions = []
-    for found in filter(None, map(_VERSION.search, texts)):
-        # Only digits are passed on: the report must hold nothing else from a subject's files.
-        if number := re.search(r"\d+(\.\d+)+", found[2]):
-            release = _RELEASES.get(f"{found[1]} {number[0]}") if found[1] else number[0]
-            if release:
-                return (
-                    f"{program} {release}"
-                    if program == "FreeSurfer"
-                    else (f"FastSurfer with FreeSurfer {release}")
-                )
-            revisions.append(number[0])
-    return (
-        f"{program}, source revision {revisions[0]}" if revisions else f"{program}, unknown version"
-    )
+    """Only digits are passed on: the report must hold nothing else from a subject's files."""
+    stamps = [found for found in map(_VERSION.search, texts) if found]
+    if any(stamp[2] == "simulated" for stamp in stamps):
+        return "simulated"
+    releases, revisions = [], []
+    for stamp in stamps:
+        if number := re.search(r"\d+(\.\d+)+", stamp[2]):
+            releases.append(_RELEASES.get(f"{stamp[1]} {number[0]}") if stamp[1] else number[0])
+            revisions.append(f"(source revision {number[0]})")
+    version = next(filter(None, (*releases, *revisions)), "(unknown version)")
+    fast = any("mapped" in name for name in subject.files)
+    return f"FastSurfer with FreeSurfer {version}" if fast else f"FreeSurfer {version}"
