@@ -37,8 +37,8 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     C : float
         The cost of a margin violation.
     selector : feature selector or None
-        Fitted to each type on its own, as in `GraphMatchingSelector`'s paper. A type of which it
-        keeps nothing leaves its share to the others.
+        Such as `GraphMatchingSelector`. It is fitted to each type on its own, with two classes
+        coded 0 and 1. A type of which it keeps nothing leaves its share to the others.
     class_weight : dict, "balanced" or None
         Multiplies C for each class.
     tol : float
@@ -140,6 +140,6 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
         if shares.shape != (n_types,) or shares.min() < 0 or not 0 < shares.sum() < np.inf:
             raise ValueError(
                 f"beta must give each of the {n_types} types a share, none negative and not all "
-                f"zero, got {self.beta}."
+                f"zero, got {self.beta!r}."
             )
         return shares

@@ -138,7 +138,7 @@ def _eigenvalues_above(
             link = links[i], links[i + 1], links[i + 2], links[i + 3]
             for k in range(width):
                 # A pivot is the ratio of two successive minors: four rows need one division.
-                minor, before, changes = pivots[k], 1.0, 0
+                minor, before, changes = pivots[k], 1.0, np.int64(0)
                 for row in range(4):
                     minor, before = (own[row] - values[k]) * minor - link[row] * before, minor
                     signs = np.float64(minor).view(np.int64) ^ np.float64(before).view(np.int64)

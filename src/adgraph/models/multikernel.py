@@ -18,10 +18,12 @@ def fit_grid(
 
     def fit_split(split: Split) -> SplitFits:
         labels, weights = split.labels[split.train], split.weights[split.train].astype(float)
-        targets = labels[:, None] if data.n_classes == 2 else np.eye(data.n_classes)[labels]
+        targets = np.eye(data.n_classes)[labels]
+        if data.n_classes == 2:
+            targets = targets[:, 1:]
         if data.clinical is not None:
             targets = np.column_stack([targets, data.clinical[split.train]])
-        scaled = standardise(targets.astype(float), weights)
+        scaled = standardise(targets, weights)
         solve = partial(classify, labels=labels, n_classes=data.n_classes, weights=weights)
         return select_and_fuse(data, split.train, weights, scaled, grid, solve, class_scores)
 

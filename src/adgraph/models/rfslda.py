@@ -10,13 +10,14 @@ labelled rows of D. With T the one-hot labels, each over the root of its class's
 It is solved by alternating directions. Rows are subjects, the labelled ones first.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 from numpy.linalg import norm
 
 from adgraph.models.interface import Compute, Data, Fits, Floats, Setting, Split, State
+from adgraph.models.least_deviations import fit_beta, fit_design, ridge
 from adgraph.models.low_rank import Shrinker
 from adgraph.models.splitwise import SplitFits, affine, fit_each
 
@@ -29,7 +30,7 @@ _DENOISING_ROUNDS = 200
 def fit_grid(
     data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
 ) -> Fits:
-    features = data.features.astype(float)
+    features = data.features.astype(float, order="C")
     if not features.any():
         raise ValueError("RFS-LDA needs a feature that differs between subjects.")
     n, d = features.shape
@@ -89,7 +90,7 @@ def _solve(
     m, d = len(targets), x.shape[1]
     design = np.column_stack([x[:m], np.ones(m)])  # A free copy of the labelled [D, 1].
     labelled = design.copy()
-    sparse = beta = _ridge(design, targets)(np.full(m, gamma))
+    sparse = beta = ridge(design, targets)(np.full(m, float(gamma)))
     y1, y2, y3 = x / x_norm, np.zeros_like(design), beta / norm(beta, 2)
     y2[:, :d] = x[:m] / norm(x[:m], 2)
     mu1, mu2, mu3 = (1 / (4 * np.abs(a).mean()) for a in (x, x[:m], beta))
@@ -100,12 +101,8 @@ def _solve(
     for _ in range(MAX_ROUNDS):
         stiffness = 2 * l2 * gamma + mu3
         anchor = (mu3 * sparse - y3) / stiffness
-        beta, pull = _least_deviations(design, targets, eta, beta, anchor, stiffness)
-
-        design = labelled - y2 / mu2
-        values, axes = np.linalg.eigh(beta.T @ beta)
-        steps = (targets - design @ beta) @ axes / (mu2 / pull[:, None] + values)
-        design += steps @ (beta @ axes).T
+        beta, pull = fit_beta(design, targets, eta, beta, anchor, stiffness)
+        design = fit_design(labelled - y2 / mu2, targets, beta, mu2 / pull)
 
         _blend(x, errors, y1, design, y2, clean, mu1, mu2, blend)
         clean = shrink(blend, 1 / (mu1 + mu2))
@@ -125,38 +122,6 @@ def _solve(
         ):
             return clean, sparse, True
     return clean, sparse, False
-
-
-def _least_deviations(
-    design: Floats, targets: Floats, eta: Floats, beta: Floats, anchor: Floats, stiffness: float
-) -> tuple[Floats, Floats]:
-    """Reweighted least squares, drawn towards `anchor`: beta, and each subject's last weight."""
-    solve = _ridge(design, targets - design @ anchor)
-    for _ in range(100):
-        misfit = targets - design @ beta
-        pull = eta / np.sqrt(np.vecdot(misfit, misfit) + 1e-4)
-        previous, beta = beta, anchor + solve(stiffness / pull)
-        change = beta - previous
-        if np.vdot(change, change) < 1e-6 * np.vdot(previous, previous):
-            break
-    return beta, pull
-
-
-def _ridge(design: Floats, targets: Floats) -> Callable[[Floats], Floats]:
-    """Given variances v, minimises |b|^2 + sum_i |t_i - x_i b|^2 / v_i, in the smaller space."""
-    m, d = design.shape
-    if m > d:
-        return lambda variances: np.linalg.solve(
-            design.T / variances @ design + np.eye(d), design.T / variances @ targets
-        )
-    system = design @ design.T
-    diagonal = system.diagonal().copy()
-
-    def solve(variances: Floats) -> Floats:
-        system.flat[:: m + 1] = diagonal + variances
-        return design.T @ np.linalg.solve(system, targets)
-
-    return solve
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
