@@ -28,5 +28,8 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+# Kept apart: once it sees this plugin, every Snakemake call goes looking for a Slurm controller.
+	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps --upgrade --target .venv/slurm \
+		snakemake-executor-plugin-slurm snakemake-executor-plugin-slurm-jobstep
 	ln -sfn $(BIN) .tools
 	touch $@

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adgraph.errors import StudyError
 
 Floats = NDArray[np.floating[Any]]
-_MOSTLY = 0.9
+_LEAST_OVERLAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -96,20 +96,20 @@ def check_confounds(
     if not confounds.harmonise:
         return
     by_site = pd.crosstab(covariates["site"].to_numpy(), labels)
-    large = by_site[by_site.sum(axis=1) * share >= confounds.min_site_size]
-    if len(large) < 2:
+    if (by_site.sum(axis=1) * share >= confounds.min_site_size).sum() < 2:
         raise StudyError(
             f"Task {task}: harmonisation needs two sites with {confounds.min_site_size} subjects "
             "each outside the test set. Lower confounds.min_site_size or set "
             "confounds.harmonise: false in params.yaml."
         )
-    in_one_class_sites = large[large.gt(0).sum(axis=1) == 1].sum()
-    if (in_one_class_sites > _MOSTLY * by_site.sum()).any():
+    others = by_site.rsub(by_site.sum(axis=1), axis=0)
+    overlap = np.minimum(by_site / by_site.sum(), others / others.sum()).sum(axis=0).min()
+    if overlap < _LEAST_OVERLAP:
         raise StudyError(
-            f"Task {task}: site determines the label, as over {_MOSTLY:.0%} of a class comes from "
-            "sites that have no other class. Harmonising would erase the disease with the site, "
-            "and no analysis can tell the two apart. Keep only sites with every class "
-            "(cohort.where in params.yaml)."
+            f"Task {task}: site determines the label, as one class's spread over the sites "
+            f"overlaps the others' by only {overlap:.0%}. Harmonising would erase the disease with "
+            "the site, and no analysis can tell the two apart. Keep only sites that have every "
+            "class (cohort.where in params.yaml)."
         )
 
 

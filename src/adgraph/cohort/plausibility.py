@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 _MM3_PER_LITRE = 1e6
+_THICKEST_MM = 10
 _OUTLIER_SD = 5
 _SD_PER_MAD = 1.4826
 
@@ -18,6 +19,13 @@ def implausible(
     empty = regions.le(0)
     for subject, row in empty[empty.any(axis=1)].iterrows():
         failed[str(subject)] = ("empty region", f"{row.idxmax()} is not above 0")
+    # A spreadsheet that takes the point for a thousands separator turns 2.307 mm into 2307.
+    too_thick = features.filter(regex="_thickness$").gt(_THICKEST_MM)
+    for subject, row in too_thick[too_thick.any(axis=1)].iterrows():
+        failed[str(subject)] = (
+            "implausible thickness",
+            f"{row.idxmax()} is over {_THICKEST_MM} mm",
+        )
     if "eTIV" in features:
         low, high = head_size_litres
         litres = features["eTIV"] / _MM3_PER_LITRE

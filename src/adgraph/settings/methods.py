@@ -136,7 +136,24 @@ _LASSO = {"lambda2": 0.0, "lambda3": 0.0}
 
 PRESETS = {
     "idgcn": _IDGCN,
-    "idgcn-plus": replace(_graph_model("IDGCN-plus", "idgcn_plus", 0.04), ranker=True),
+    "idgcn-plus": Preset(
+        "IDGCN-plus",
+        "idgcn_plus",
+        (LABEL_RATIO,),
+        0.008,
+        {
+            "shrinkage": Hyperparameter(Positive, 100.0, [60.0, 250.0], [30.0, 100.0, 300.0]),
+            "focus": Hyperparameter(Share, [0.0, 1.0], paper=[0.0, 0.5, 1.0]),
+            "symmetry": Hyperparameter(Share, 0.0, [0.0, 0.8], [0.0, 0.5, 0.9]),
+            "self_training": Hyperparameter(Share, 1.0),
+            "learning_rate": Hyperparameter(Positive, 0.1),
+            "graph_learning_rate": Hyperparameter(Weight, 0.03),
+            "max_epochs": Hyperparameter(Count, 100),
+            "patience": Hyperparameter(Count, 10),
+        },
+        traits=_IDGCN.traits,
+        ranker=True,
+    ),
     "idgcn-np": _ablation("IDGCN without pre-classification", lambda2=0.0),
     "idgcn-ni": _ablation("IDGCN without the sparse loss", lambda0=0.0, lambda1=0.0),
     "idgcn-l2": _ablation("IDGCN with an L2 penalty", penalty="l2"),
@@ -171,8 +188,8 @@ PRESETS = {
         0.04,
         {
             "lambda1": Hyperparameter(Positive, 1.0),
-            "lambda2": Hyperparameter(Positive, [10.0, 100.0], paper=[1.0, 10.0, 100.0]),
-            "lambda3": Hyperparameter(Positive, 0.1, [0.1, 1.0], [0.01, 0.1, 1.0]),
+            "lambda2": Hyperparameter(Positive, 100.0, [10.0, 100.0], [1.0, 10.0, 100.0]),
+            "lambda3": Hyperparameter(Positive, [0.01, 0.1], paper=[0.01, 0.1, 1.0]),
             "gamma": Hyperparameter(Positive, 1.0),
         },
         traits={"output": "decisions", "transductive": True},

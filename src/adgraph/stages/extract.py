@@ -48,4 +48,5 @@ def read_people_table(path: Path = FEATURES / "participants.tsv") -> pd.DataFram
 def read_extracted(name: str) -> Extraction:
     excluded = read_tsv(FEATURES / f"{name}_excluded.tsv").set_index("participant_id")["reason"]
     features = read_tsv(FEATURES / f"{name}.tsv").set_index("participant_id")
-    return Extraction(features, {str(subject): why for subject, why in excluded.items()})
+    reasons = {str(subject): reason for subject, reason in excluded.items()}
+    return Extraction(features, reasons, read_json(FEATURES / f"{name}_provenance.json"))

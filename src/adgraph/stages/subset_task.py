@@ -9,21 +9,27 @@ from adgraph.cohort import splits
 from adgraph.cohort.confounds import Confounds, check_confounds
 from adgraph.cohort.design import Design
 from adgraph.cohort.task import Task, build_task
+from adgraph.errors import StudyError
+from adgraph.readers.extraction import Extraction
 from adgraph.stages.extract import read_extracted, read_people_table
 from adgraph.stages.task_files import write_partitions, write_task
 
 
 def run(spec: dict[str, Any], out: Path) -> None:
     subjects = read_people_table(Path("results/cohort/subjects.tsv"))
-    measures = read_extracted(spec["design"]["feature_set"]).features
-    task = task_of(spec, subjects, measures)
+    task = task_of(spec, subjects, read_extracted(spec["design"]["feature_set"]))
     write_task(task, out)
     for analysis, partitions in partitions_of(spec, task).items():
         write_partitions(partitions, task.features.index, out / f"splits_{analysis}.tsv")
 
 
-def task_of(spec: dict[str, Any], subjects: pd.DataFrame, measures: pd.DataFrame) -> Task:
-    design = Design(**spec["design"])
+def task_of(spec: dict[str, Any], subjects: pd.DataFrame, extraction: Extraction) -> Task:
+    design, measures = Design(**spec["design"]), extraction.features
+    if design.head_size_correction and extraction.provenance.get("head_size_corrected"):
+        raise StudyError(
+            "These maps are already corrected for head size. Set head_size_correction: false in "
+            "params.yaml."
+        )
     standard = spec["standard_labels"]
     return build_task(subjects, measures, spec["classes"], design, standard_labels=standard)
 

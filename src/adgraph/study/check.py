@@ -71,9 +71,7 @@ def check_study(folder: Path) -> Iterator[str]:
             for step in task_steps:
                 if extraction := read.get(step.spec["design"]["feature_set"]):
                     with problems.gathered():
-                        task = tasks[step.folder] = task_of(
-                            step.spec, cohort.subjects, extraction.features
-                        )
+                        task = tasks[step.folder] = task_of(step.spec, cohort.subjects, extraction)
                         sizes = ", ".join(f"{n} {name}" for name, n in task.class_sizes().items())
                         yield f"{Path(step.folder).parent.name}, {step.spec['name']}: {sizes}"
                         partitions_of(step.spec, task)

@@ -192,6 +192,7 @@ def _task(task: Task, params: Params) -> Step:
     inputs = [
         f"{COHORT}/subjects.tsv",
         f"{FEATURES}/{task.design['feature_set']}.tsv",
+        f"{FEATURES}/{task.design['feature_set']}_provenance.json",
         *_PARTICIPANTS,
     ]
     return Step("subset_task", task.folder, spec, inputs)

@@ -1,0 +1,59 @@
+import fcntl
+import os
+import shutil
+
+import pytest
+
+from adgraph.cohort.simulator.cohort import simulate
+from tests.pipeline.studies import Study, init
+
+
+def _make_tiny_study(root):
+    """Both feature sets in real files, two tasks, and a method of each kind, run to the end."""
+    sizes = {"AD": 12, "MCI": 12, "NC": 12}
+    cohort = simulate(1, maps=sizes, freesurfer=sizes)
+    inputs = root / "inputs"
+    inputs.mkdir()
+    cohort.write_participants(inputs / "participants.tsv")
+    cohort.write_maps(inputs / "maps")
+    cohort.write_freesurfer(inputs / "freesurfer")
+    study = init(
+        root / "study",
+        *("--participants", inputs / "participants.tsv", "--protocol", "quick"),
+        *("--aal90", inputs / "maps", "--desikan68", inputs / "freesurfer"),
+        *("--method", "idgcn", "--method", "logistic", "--method", "gm-com"),
+    )
+    # Copies in place of links, so that each test can change its own inputs.
+    shutil.copytree(study / "data/raw", root / "raw")
+    shutil.rmtree(study / "data/raw")
+    (root / "raw").rename(study / "data/raw")
+    study.set(
+        tasks={"AD-NC": ["AD", "NC"], "NC-MCI": ["MCI", "NC"]},
+        label_ratio__ratios=[0.4],
+        label_ratio__splits=2,
+        nested_cv__tasks=["AD-NC"],
+        nested_cv__folds=3,
+        nested_cv__inner_folds=2,
+        methods__idgcn__max_epochs=20,
+    )
+    study.snakemake()
+    study.commit()
+
+
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory):
+    """Made once, for all of pytest-xdist's workers. Tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tiny"
+    with root.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (root / "study/dvc.lock").exists():
+            root.mkdir()
+            _make_tiny_study(root)
+    return Study(root / "study")
+
+
+@pytest.fixture
+def study(finished_study, tmp_path):
+    """A finished study of the test's own, in a path with a space."""
+    return finished_study.copy(tmp_path / "my study")

@@ -1,0 +1,96 @@
+"""Interrupted, doubled and mistaken runs."""
+
+import fcntl
+import os
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.pipeline.studies import methods_trained
+
+
+def start(study):
+    return subprocess.Popen(
+        study.command("snakemake", "--cores", "2"),
+        cwd=study.folder,
+        env=study.environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+@pytest.mark.slow
+def test_kill_at_ten_random_moments_then_the_same_command_gives_the_same_tables(study, tmp_path):
+    def blank(name):
+        return study.copy(tmp_path / name, without=("results", ".snakemake", "cache"))
+
+    began = time.monotonic()
+    assert start(blank("undisturbed")).wait() == 0
+    whole = time.monotonic() - began
+    rng, killed = random.Random(0), 0
+    for trial in range(10):
+        interrupted = blank(f"killed {trial}")
+        run = start(interrupted)
+        time.sleep(whole * (trial + rng.random()) / 11)
+        if run.poll() is None:
+            # Half of the time only Snakemake dies, and its jobs run on beside the next run's.
+            (os.killpg if trial % 2 else os.kill)(run.pid, signal.SIGKILL)
+        killed += run.wait() == -signal.SIGKILL
+        interrupted.call("snakemake", "--cores", "2")
+        assert interrupted.tables() == study.tables()
+        assert (interrupted / "results/report/report.html").exists()
+    assert killed >= 5
+
+
+@pytest.mark.slow
+def test_a_write_that_fails_half_way_leaves_no_half_written_result(study):
+    """A limit on file size stands in for a full disk."""
+    features = study / "results/features/desikan68.tsv"
+    before = study.tables()
+    study.set(desikan68__subcortical=True)
+    study.call("snakemake", "--dry-run")
+    job = "python -m adgraph.workflow.runner .snakemake/adgraph/extract/all.json logs/extract.log"
+    limit = features.stat().st_size // 2048
+    assert "File too large" in study.call(
+        "bash", "-c", f"ulimit -f {limit}; .tools/{job}", fails=True
+    )
+    assert study.tables() == before
+    assert "features/desikan68" in study.snakemake("rank")
+    study.assert_equals_a_fresh_run()
+
+
+def test_a_second_run_in_the_folder_is_refused(study):
+    with (study / ".snakemake/adgraph/lock").open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert "Another run is at work" in study.call("snakemake", fails=True)
+
+
+def test_a_typo_stops_before_any_job_and_suggests_the_key(study):
+    study.set(methods__idgcn__patiense=3)
+    message = study.call("snakemake", fails=True)
+    assert "methods.idgcn.patiense is unknown. Did you mean patience?" in message
+    assert "Traceback" not in message
+
+
+def test_a_failed_job_ends_with_its_cause_and_its_log(study):
+    study.set(nested_cv__folds=20)
+    message = study.call("adgraph", "run", ".", "--cores", "1", fails=True)
+    assert "the class 'AD' has 12 subjects, and its splits need 20" in message[-1000:]
+    assert "Log: logs/subset.log" in message[-500:]
+    assert "Traceback" not in message + (study / "logs/subset.log").read_text()
+
+
+@pytest.mark.slow
+def test_a_classifier_of_the_users_own_runs_and_reruns_when_edited(study):
+    source = "from sklearn.tree import DecisionTreeClassifier as Tree\n"
+    (study / "mine.py").write_text(source)
+    study.set(methods__tree={"estimator": "mine.Tree", "max_depth": [1, 2]})
+    assert methods_trained(study.snakemake()) == {"tree"}
+    scores = study.table("summary/scores").query("method == 'tree'")
+    assert set(scores["experiment"]) == {"label-ratio", "nested-cv"}
+    (study / "mine.py").write_text(source.replace("DecisionTree", "ExtraTree"))
+    assert methods_trained(study.snakemake("rank")) == {"tree"}
