@@ -75,7 +75,7 @@ def _read_path(path: Path, layout: Layout) -> list[Reading]:
                 problems += error.problems
             elif isinstance(error, OtherAtlasError):
                 other_atlas += error.problems
-    if all(reading.values.keys() <= _beside_the_cortex(layout) for reading in readings):
+    if all(reading.values.keys() <= layout.beside_the_cortex for reading in readings):
         problems += other_atlas
     if not (problems or readings) and path.is_dir():
         problems.append(
@@ -86,10 +86,6 @@ def _read_path(path: Path, layout: Layout) -> list[Reading]:
     if problems:
         raise StudyError(*problems)
     return readings
-
-
-def _beside_the_cortex(layout: Layout) -> set[str]:
-    return {HEAD_SIZE, *layout.by_type.get("subcortical", ())}
 
 
 def _read_subjects(path: Path, subjects: list[Subject], layout: Layout) -> list[Reading]:

@@ -63,5 +63,9 @@ class Layout:
         return [column for columns in self.by_type.values() for column in columns]
 
     @cached_property
+    def beside_the_cortex(self) -> set[str]:
+        return {HEAD_SIZE, *self.by_type.get("subcortical", ())}
+
+    @cached_property
     def thicknesses(self) -> set[str]:
         return {column for column in self.features if "_thickness" in column}

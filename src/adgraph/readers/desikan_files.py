@@ -12,17 +12,22 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".x
 # What follows `lh.` or `rh.`, in order of preference. FastSurfer writes the `mapped` ones.
 APARC_FILES = {
     "desikan": ("aparc.stats",),
-    "dkt": ("aparc.DKTatlas.stats", "aparc.DKTatlas.mapped.stats", "aparc.mapped.stats"),
+    "dkt": (
+        "aparc.DKTatlas.stats",
+        "aparc.DKTatlas.mapped.stats",
+        "aparc.mapped.stats",
+        "aparc.stats",
+    ),
 }
 CLINICA_TABLE = re.compile(
-    r"(?P<scan>sub-.+?)(?P<long>_long-[^_]+)?_"
+    r"(?P<scan>sub-[^_]+_ses-[^_]+)_"
     r"(?:parcellation-desikan_(?P<measure>volume|thickness)|segmentationVolumes)\.tsv"
 )
 _STATS_FILES = {"aseg.stats"} | {
     f"{side}.{name}" for side in ("lh", "rh") for names in APARC_FILES.values() for name in names
 }
 _TEMPLATE = re.compile(
-    r"fsaverage.*|[lr]h\.EC_average|cvs_avg35.*|V1_average|bert|sample-00\d\.mgz|sub-[^_]+_long-.+"
+    r"fsaverage.*|[lr]h\.EC_average|cvs_avg35.*|V1_average|bert|lost\+found|sub-[^_]+_long-.+"
 )
 
 

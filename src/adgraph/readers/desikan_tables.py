@@ -1,5 +1,6 @@
 """Desikan features in the tables of FreeSurfer, ENIGMA, Clinica and adgraph itself."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from adgraph.atlases.desikan import NOT_IN_DKT, REGIONS, STRUCTURES
@@ -7,7 +8,8 @@ from adgraph.errors import StudyError
 from adgraph.readers.desikan_columns import HEAD_SIZE, OTHER_ATLAS, Layout
 from adgraph.readers.desikan_files import CLINICA_TABLE
 from adgraph.readers.feature_tables import Reading, table_readings
-from adgraph.readers.table_ids import is_id_header
+from adgraph.readers.ids import split_id
+from adgraph.readers.table_ids import FREESURFER_CORNER
 from adgraph.readers.tables import Table, header_key, read_table, read_tables, some_of
 
 _ENIGMA_STRUCTURES = ("LatVent", "thal", "caud", "put", "pal", "hippo", "amyg", "accumb")
@@ -49,12 +51,15 @@ _FEATURES = _spellings()
 
 def read_desikan_table(path: Path, layout: Layout, *, named: bool) -> list[Reading]:
     """Read every sheet that has features. Head size alone counts only in a `named` file."""
-    if CLINICA_TABLE.fullmatch(path.name):
-        tables = [_clinica_table(path)]
-    else:
-        found = read_tables(path, lambda key: key in _FEATURES or is_id_header(key))
-        tables = [_one_row_a_subject(table) for table in found]
-    columns = {key: name for key, name in _FEATURES.items() if name in set(layout.features)}
+    if name := CLINICA_TABLE.fullmatch(path.name):
+        return _clinica_readings(path, name["scan"], name["measure"], layout)
+    tables = read_tables(path, lambda key: key in _FEATURES or FREESURFER_CORNER.fullmatch(key))
+    return _readings(path, map(_one_row_a_subject, tables), layout, named)
+
+
+def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) -> list[Reading]:
+    wanted = set(layout.features)
+    columns = {key: name for key, name in _FEATURES.items() if name in wanted}
     readings, useful = [], False
     for table in tables:
         present = {_FEATURES.get(header_key(header), "") for header in table.header} - {""}
@@ -65,7 +70,7 @@ def read_desikan_table(path: Path, layout: Layout, *, named: bool) -> list[Readi
         if present - {HEAD_SIZE} or (present and named and not corner.startswith(("lh", "rh"))):
             _check_columns(table, present, layout)
             useful = True
-            if not present.isdisjoint(layout.features):
+            if not present.isdisjoint(wanted):
                 readings += table_readings(table, columns, layout.thicknesses)
     if not useful:
         raise NotTheseFeaturesError(
@@ -114,18 +119,22 @@ def _one_row_a_subject(table: Table) -> Table:
     )
 
 
-def _clinica_table(path: Path) -> Table:
-    """One scan's regional_measures: a row a region, with the scan and measure in the name."""
-    name = CLINICA_TABLE.fullmatch(path.name)
-    assert name
+def _clinica_readings(path: Path, scan: str, measure: str | None, layout: Layout) -> list[Reading]:
+    """A table in regional_measures describes one scan, so its faults are that subject's."""
+    try:
+        return _readings(path, [_clinica_table(path, scan, measure)], layout, named=False)
+    except OtherAtlasError:
+        raise
+    except StudyError as error:
+        features = layout.by_type[measure] if measure else layout.beside_the_cortex
+        return [Reading(split_id(scan), str(path), dict.fromkeys(features, str(error)))]
+
+
+def _clinica_table(path: Path, scan: str, measure: str | None) -> Table:
     table = read_table(path, ("labelname", "labelvalue").__contains__, "label_name and label_value")
     labels, values = table.find("label_name"), table.find("label_value")
     if labels is None or values is None or table.unterminated:
-        raise StudyError(f"{path}: is not a whole table of label_name and label_value. Replace it.")
+        raise StudyError(f"{path}: is not a whole table of label_name and label_value")
     table.refuse_ragged()
-    header = [
-        f"{label}_{name['measure']}" if label in REGIONS else label
-        for label in table.column(labels)
-    ]
-    scan = name["scan"] + (".long.base" if name["long"] else "")
+    header = [f"{name}_{measure}" if name in REGIONS else name for name in table.column(labels)]
     return Table(str(path), ["participant_id", *header], {2: [scan, *table.column(values)]})

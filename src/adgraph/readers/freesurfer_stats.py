@@ -80,9 +80,10 @@ def _cortex(path: Path, text: str, hemisphere: str, layout: Layout) -> dict[str,
     side = re.search(r"# hemi ([lr]h)", text)
     if side and side[1] != hemisphere:
         raise SubjectError(f"{path} describes the other hemisphere, {side[1]}")
-    # DKT's last row is the insula too, which tells it from a Desikan file that was cut short.
-    is_dkt = f"\n{PARCELS[-1]} " in text and not any(f"\n{name} " in text for name in NOT_IN_DKT)
-    if is_dkt and layout.parcellation != "dkt":
+    is_desikan = any(f"\n{name} " in text for name in NOT_IN_DKT)
+    # Having the last row tells DKT from a Desikan file that was cut short.
+    is_dkt = not is_desikan and f"\n{PARCELS[-1]} " in text
+    if is_desikan if layout.parcellation == "dkt" else is_dkt:
         raise SubjectError(f"{path} {OTHER_ATLAS[layout.parcellation]}")
     headers = {kind: _CORTICAL_HEADERS[kind] for kind in layout.cortical_types}
     return _columns(path, text, layout.parcels, headers, prefix=f"{hemisphere}_")

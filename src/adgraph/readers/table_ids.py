@@ -34,16 +34,16 @@ VISIT_HEADERS = (
     "timepoint",
 )
 # aparcstats2table and asegstats2table head the IDs with `lh.aparc.thickness` or `Measure:volume`.
-_FREESURFER_CORNER = re.compile(r"[lr]haparc\w*|measure(volume|mean|std|nvoxels)")
+FREESURFER_CORNER = re.compile(r"[lr]haparc\w{0,32}|measure(volume|mean|std|nvoxels)")
 _SUMMARY_ROWS = ("total", "totals", "grandtotal", "sum", "mean", "average", "median")
 
 
 def is_id_header(key: str) -> bool:
-    return key in ID_HEADERS or bool(_FREESURFER_CORNER.fullmatch(key))
+    return key in ID_HEADERS or bool(FREESURFER_CORNER.fullmatch(key))
 
 
 def id_column(table: Table) -> int:
-    corners = [i for i, h in enumerate(table.header) if _FREESURFER_CORNER.fullmatch(header_key(h))]
+    corners = [i for i, h in enumerate(table.header) if FREESURFER_CORNER.fullmatch(header_key(h))]
     # Tables pasted side by side must list the same people in the same order.
     corner = table.one_of(corners) if corners else None
     for position in (table.find(*ID_HEADERS), corner):
@@ -71,7 +71,7 @@ def row_scans(table: Table, ids: int | None = None, visits: int | None = None) -
         if header_key(name) not in _SUMMARY_ROWS
     }
     _check_ids(table, names)
-    if _FREESURFER_CORNER.fullmatch(header_key(table.header[ids])):
+    if FREESURFER_CORNER.fullmatch(header_key(table.header[ids])):
         # These tools repeat each subject as it was typed, often as a path.
         names = {line: name.rstrip("/").rpartition("/")[2] for line, name in names.items()}
     split = split_ids(names.values())

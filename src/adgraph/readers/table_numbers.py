@@ -90,5 +90,7 @@ def _readings(cell: str, small: bool) -> dict[str, float]:
 
 def _ends_short(column: list[str]) -> bool:
     """Many whole files lack the last line end, so only an unusually short value is doubted."""
-    others = [len(cell) for cell in column[:-1] if not is_missing(cell)]
-    return len(others) >= 3 and not is_missing(column[-1]) and len(column[-1]) < min(others)
+    others = sorted(len(cell) for cell in column[:-1] if not is_missing(cell))
+    if len(others) < 3 or is_missing(column[-1]):
+        return False
+    return len(column[-1]) < others[len(others) // 50]  # a few failed runs are written as 0

@@ -17,7 +17,7 @@ from adgraph.errors import StudyError
 from adgraph.readers import limits
 from adgraph.readers.workbooks import is_workbook, read_sheets
 
-_DELIMITERS = "\t,;| "
+_DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 50  # rows from the top
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _MISSING = frozenset(("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".", "-"))
@@ -147,9 +147,11 @@ def _text_tables(path: Path, data: bytes, recognise: Recogniser) -> list[Table]:
     top = list(itertools.islice(io.StringIO(text[:2_000_000], newline=None), _HEADER_WITHIN))
     headers = {
         mark: _find_header(list(enumerate(line.split(mark) for line in top)), recognise)
-        for mark in _DELIMITERS
+        for mark in _DELIMITERS + " "
     }
-    delimiter = max(headers, key=lambda mark: headers[mark][0])
+    delimiter = max(_DELIMITERS, key=lambda mark: headers[mark][0])
+    if not headers[delimiter][0][0]:
+        delimiter = " "  # last, because spaces also part the words of titles and names
     (recognised, _), start = headers[delimiter]
     if not recognised:
         return []
@@ -218,8 +220,10 @@ def _ragged(body: dict[int, list[str]], header_length: int, width: int) -> dict[
         and not any(cell.strip() for cells in body.values() for cell in cells[width:])
     ):
         return {}  # every row ends with the same run of delimiters
-    return {
-        line: f"has {len(cells)} cells where the header has {header_length}"
-        for line, cells in body.items()
-        if len(cells) != header_length
-    }
+    ragged = {}
+    for line, cells in body.items():
+        if len(cells) != header_length:
+            if len(cells) == 1 and re.fullmatch("[0-9.,]+", cells[0]) and line - 1 in body:
+                ragged.setdefault(line - 1, "seems to run on into the next line")
+            ragged[line] = f"has {len(cells)} cells where the header has {header_length}"
+    return ragged
