@@ -86,7 +86,7 @@ def test_the_features_table_round_trips_exactly(tmp_path):
 def test_a_transposed_table_with_paths_for_ids(tmp_path):
     rows = table_rows(NAMES, corner="lh.aparc.volume")
     for row in rows[1:]:
-        row[0] = f"runs/{row[0]}/"
+        row[0] = f"runs/{row[0]}/ses-1/"
     assert all_right(read_desikan68([write_rows(tmp_path / "t.txt", zip(*rows, strict=True))]))
 
 

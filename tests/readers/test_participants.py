@@ -1,5 +1,6 @@
 import csv
 import io
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -74,6 +75,7 @@ SAVED = {
     "letter case": CLEAN.replace("F,Zürich,26", "female,zürich,26").replace(",M,", ",m,"),
     "two files joined": CLEAN + CLEAN,
     "a row of means": CLEAN + "Mean,,73.2,,,23.5\n",
+    "Excel 97 workbook": Path(__file__).with_name("participants.xls").read_bytes(),
     "workbook": workbook(notes=[["Subject"]], data=[["Study"], [], *ROWS]),
 }
 
@@ -86,6 +88,11 @@ def test_ordinary_ways_of_saving_give_the_clean_result(read, content):
 def test_numbers_in_a_workbook_become_plain_ids_and_labels(read):
     people = read(workbook(data=[["ID", "diagnosis", "age"], [12.0, 1.0, 70.125]]))
     assert people.to_dict("index") == {"12": {"label": "1", "age": 70.125}}
+
+
+def test_asking_for_a_usual_column_changes_nothing(read):
+    people = read("id,Gender,diagnosis\na,f,-\n", numeric=["mmse"], text=["sex", "label"])
+    assert people.to_dict("records") == [{"label": "-", "sex": "F"}]
 
 
 def test_a_table_of_ids_alone(read):

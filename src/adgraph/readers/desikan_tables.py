@@ -77,7 +77,7 @@ def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) 
             f"{path}: has no Desikan volumes or thicknesses, in columns such as "
             "lh_bankssts_volume or L_bankssts_thickavg. Another atlas (Destrieux's a2009s) or "
             "measure (area) will not do: run aparcstats2table with --parc aparc and --meas volume "
-            "or thickness, or give the FreeSurfer subjects folder."
+            "or thickness, or give the FreeSurfer subjects folder. ADNI's tables go to --adni."
         )
     return readings
 

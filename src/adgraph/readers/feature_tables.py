@@ -58,19 +58,6 @@ def table_readings(
     return readings
 
 
-def table_extraction(
-    table: Table, columns: Mapping[str, str], visit: str | None = None
-) -> Extraction:
-    """The features of one table, which must have every feature that `columns` maps to."""
-    features = list(dict.fromkeys(columns.values()))
-    present = {columns.get(header_key(header)) for header in table.header}
-    if missing := [feature for feature in features if feature not in present]:
-        raise StudyError(
-            f"{table.name}: has no column for {some_of(missing)}. Add what is missing."
-        )
-    return combine(table_readings(table, columns), features, visit)
-
-
 def combine(
     readings: Iterable[Reading], features: Sequence[str], visit: str | None = None
 ) -> Extraction:
@@ -99,6 +86,8 @@ def combine(
     if unused := len(by_scan) - sum(map(len, chosen.values())):
         which = "the baseline" if visit is None else "the chosen visit"
         notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
+    if len({scan.visit for person in rows for scan in chosen[person]} - {""}) > 1:
+        notes.append("The scans used do not all have the same visit name.")
     if longitudinal := sum(chosen[person][0].longitudinal for person in rows):
         notes.append(
             f"{longitudinal} subjects have only FreeSurfer's longitudinal output, "

@@ -99,7 +99,8 @@ def _columns(
         raise SubjectError(f"{path} is cut short or damaged: no {some_of(missing)} in ColHeaders")
     if header[-1] in headers.values() and not text.endswith("\n"):
         raise SubjectError(f"{path} is cut short in its last row")
-    name_at, rows = header.index("StructName"), {}
+    name_at = header.index("StructName")
+    rows: dict[str, list[str]] = {}
     for line in lines[1:]:
         cells = line.split()
         if not cells or cells[0].startswith("#"):

@@ -40,7 +40,8 @@ def read_participants(
     `participant_id` or `visit` to the table's own header. People without a row for the visit
     have no values, and the reason in a column `problem`.
     """
-    named = {name: name for name in (*numeric, *text)} | dict(columns)
+    usual = ("participant_id", "label", *_USUAL_HEADERS)
+    named = {name: name for name in (*numeric, *text) if name not in usual} | dict(columns)
     if label is not None:
         named["label"] = label
     known = {header_key(header) for header in named.values()}.union(*_USUAL_HEADERS.values())

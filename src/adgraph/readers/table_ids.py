@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from pathlib import PurePosixPath
 
 from adgraph.errors import StudyError
 from adgraph.readers.ids import Scan, match_key, split_ids, visit_key
@@ -73,7 +74,10 @@ def row_scans(table: Table, ids: int | None = None, visits: int | None = None) -
     _check_ids(table, names)
     if FREESURFER_CORNER.fullmatch(header_key(table.header[ids])):
         # These tools repeat each subject as it was typed, often as a path.
-        names = {line: name.rstrip("/").rpartition("/")[2] for line, name in names.items()}
+        names = {
+            line: PurePosixPath(name.replace("/ses-", "_ses-")).name or name
+            for line, name in names.items()
+        }
     split = split_ids(names.values())
     scans = {line: split[name] for line, name in names.items() if name in split}
     if visits is not None:

@@ -35,12 +35,13 @@ def read_numbers(
     """
     cells = {position: table.column(position) for position in positions}
     readings = {
-        position: [_readings(cell, position in small) for cell in column]
+        position: {cell: _readings(cell, position in small) for cell in set(column)}
         for position, column in cells.items()
     }
-    marks = {mark for column in readings.values() for r in column if len(r) == 1 for mark in r}
+    marks = {mark for own in readings.values() for r in own.values() if len(r) == 1 for mark in r}
 
-    def settle(position: int, line: int, cell: str, values: dict[str, float]) -> Cell:
+    def settle(position: int, line: int, cell: str) -> Cell:
+        values = readings[position][cell]
         if not values:
             return BLANK if is_missing(cell) else f"is {cell[:40]!r}, which is not a number"
         if len(values) == 1 or values["."] == values[","]:
@@ -56,10 +57,7 @@ def read_numbers(
         )
 
     numbers = {
-        position: [
-            settle(position, *parts)
-            for parts in zip(table.rows, column, readings[position], strict=True)
-        ]
+        position: [settle(position, *pair) for pair in zip(table.rows, column, strict=True)]
         for position, column in cells.items()
     }
     last = len(table.header) - 1

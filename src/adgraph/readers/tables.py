@@ -20,7 +20,7 @@ from adgraph.readers.workbooks import is_workbook, read_sheets
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 50  # rows from the top
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_MISSING = frozenset(("", "n/a", "na", "nan", "#n/a", "null", "<na>", ".", "-"))
+_MISSING = frozenset(("", "n/a", "na", "nan", "#n/a", "null", "<na>", "."))
 _UNIT = re.compile(r"[(\[](years?|yrs?|y|mm|mm\^?3)[)\]]")
 
 Recogniser = Callable[[str], object]
@@ -206,7 +206,7 @@ def _table(name: str, rows: list[Row], delimiter: str = "", unterminated: bool =
 
 def _is_filler(cells: list[str]) -> bool:
     """An empty row, a rule or a comment."""
-    if not any(cell.strip().strip("-=_\x1a") for cell in cells):
+    if not any(cell.strip().strip("-=_`\x1a") for cell in cells):
         return True
     return cells[0].startswith("# ") and not any(cells[1:])
 
@@ -220,7 +220,7 @@ def _ragged(body: dict[int, list[str]], header_length: int, width: int) -> dict[
         and not any(cell.strip() for cells in body.values() for cell in cells[width:])
     ):
         return {}  # every row ends with the same run of delimiters
-    ragged = {}
+    ragged: dict[int, str] = {}
     for line, cells in body.items():
         if len(cells) != header_length:
             if len(cells) == 1 and re.fullmatch("[0-9.,]+", cells[0]) and line - 1 in body:
