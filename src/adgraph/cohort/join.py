@@ -172,7 +172,7 @@ def _respelled(extraction: Extraction, spelling: dict[str, str]) -> Extraction:
 
 def _filter_reason(subject: str, participants: pd.DataFrame, rules: Rules) -> str | None:
     for pattern in rules.leave_out:
-        if fnmatchcase(subject, pattern) or fnmatchcase(match_key(subject), match_key(pattern)):
+        if fnmatchcase(subject.casefold().removeprefix("sub-"), pattern.casefold().removeprefix("sub-")):
             return f"matches {pattern} in cohort.leave_out"
     if subject in participants.index:
         for column, allowed in rules.where.items():
