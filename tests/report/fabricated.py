@@ -37,6 +37,7 @@ SETTINGS = {
     },
     "confounds": {"regress": [], "harmonise": False, "min_site_size": 5},
     "class_weights": False,
+    "desikan68": {"parcellation": "desikan"},
 }
 
 

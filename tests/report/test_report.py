@@ -11,7 +11,9 @@ import pytest
 from adgraph.atlases import desikan
 from adgraph.evaluation.summary import COLUMNS
 from adgraph.report import page
+from adgraph.report.blocks import Table
 from adgraph.report.contents import SECTIONS
+from adgraph.report.table_files import latex
 from adgraph.stages.files import read_tsv
 from tests.report.conftest import AWKWARD
 from tests.report.fabricated import DESIKAN
@@ -62,7 +64,10 @@ def test_chance_results_get_a_warning_and_no_regions(study, findings):
 
 def test_confounds_are_warned_of_before_any_method_is_named(study, findings):
     site = np.repeat(["x", "y", "x", "y"], [32, 8, 8, 32])
-    text = findings(two_methods(study(site=site, age=np.linspace(90, 50, 80)), 2, 2))
+    made = two_methods(study(site=site, age=np.linspace(90, 50, 80)), 2, 2)
+    made.task("nested-cv")
+    text = findings(made)
+    assert text.count("80.0% in AD-NC") == 1
     warning = "Site alone predicts the label. With no brain measurement, balanced accuracy is 80.0%"
     assert text.index("Demographics alone predict") < text.index(warning) < text.index("leads")
 
@@ -103,7 +108,9 @@ def test_users_text_stays_text(whole):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_every_latex_table_compiles(whole, tmp_path):
-    tables = "\\clearpage\n".join(p.read_text() for p in whole.path("report/tables").glob("*.tex"))
+    [long] = Table.of("long", "Title", "Caption", [{"Task": AWKWARD[0], "Rank": 1}] * 60)
+    sources = [path.read_text() for path in whole.path("report/tables").glob("*.tex")]
+    tables = "\\clearpage\n".join([*sources, latex(long, simulated=True)])
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{preamble}\n{tables}\\end{{document}}")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"]
@@ -151,12 +158,13 @@ def test_a_method_that_selects_nothing_has_no_top_regions(study):
     made = study()
     made.classify(made.task("nested-cv", columns=DESIKAN), "gm-com", keep=0)
     out = made.report()
-    assert "GM-COM selected no region." in text_of(out)
+    assert "GM-COM selected no region in AD-NC." in text_of(out)
     assert not list(out.glob("*/*regions*")) + list(out.glob("figures/brain*"))
 
 
 def test_a_ranker_alone_on_dkt_and_subcortical_features_in_two_tasks(study):
     made = study(classes=("AD", "NC", "MCI"))
+    made.spec["settings"]["desikan68"]["parcellation"] = "dkt"
     columns = [f"{name}_subcortical" for name in desikan.SUBCORTICAL]
     columns += [f"{name}_thickness" for name in desikan.DKT_REGIONS]
     for classes in (("AD", "NC"), ("MCI", "NC")):
@@ -168,3 +176,15 @@ def test_a_ranker_alone_on_dkt_and_subcortical_features_in_two_tasks(study):
     }
     assert (out / "maps/label-ratio/MCI-NC/anova_subcortical.nii.gz").exists()
     assert "Left lateral ventricle" in text_of(out)
+    assert "78 regional measures of subcortical volume and thickness (DKT-62)" in text_of(out)
+
+
+def test_published_scores_stand_beside_the_task_with_the_same_positive_class(study, monkeypatch):
+    monkeypatch.setattr(page, "SECTIONS", {"Published": SECTIONS["Published results"]})
+    made = study(classes=("AD", "MCI", "NC"))
+    for classes in (("NC", "AD"), ("MCI", "NC")):
+        task = made.task("nested-cv", classes, DESIKAN, name="-".join(classes[::-1]))
+        made.classify(task, "gm-com", 100, keep=9)
+    table = read_tsv(made.report() / "tables/published_graph_matching.tsv")
+    assert list(table["This study"]) == ["–", "100.0 / 100.0 / 100.0 / 100.0"]
+    assert table["Published (another cohort)"][1] == "81.57 / 77.78 / 85.35 / 88.16"

@@ -81,7 +81,7 @@ class FinishedRun:
     @cached_property
     def importance(self) -> Floats:
         """(splits, features), for the `regions`."""
-        return np.nan_to_num(self.tables["importance"][self.regions].to_numpy(float))
+        return self.tables["importance"][self.regions].to_numpy(float, na_value=0)
 
     @cached_property
     def regions(self) -> list[str]:

@@ -16,7 +16,9 @@ DIAGNOSTICS = {
     "n_selected": np.inf,
     "reconstruction_error": np.inf,
     "graph_shift": np.inf,
+    "graph_weight": np.inf,
     "converged": 1,
+    "gpu": 1,
 }
 
 

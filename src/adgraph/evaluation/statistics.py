@@ -73,7 +73,7 @@ def holm(p_values: ArrayLike) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    return adjusted.clip(max=1)
 
 
 def permutation_p(observed: float, null: Floats) -> float:

@@ -8,14 +8,14 @@ from scipy.special import ndtri
 
 from adgraph.evaluation.finished_runs import FinishedRun, Row, Rows
 from adgraph.evaluation.statistics import ALPHA, SMALLEST_CELL
-from adgraph.models.interface import Floats
+from adgraph.models.interface import Floats, Mask
 
 
 def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
-    """One task's methods. Each person counts once, with the share of their tests that were right."""
+    """One task's methods. Each person counts once, with the share of right predictions."""
     task = rivals[0].task
     members = [task.truth == number for number in range(len(task.classes))]
-    groups = {}
+    groups: dict[tuple[str, str], Mask] = {}
     for by in filter(task.subjects.__contains__, ("age", "sex", "site")):
         values = _age_bands(task.subjects[by]) if by == "age" else task.subjects[by]
         groups |= {

@@ -62,6 +62,11 @@ def atlas_of(column: str) -> str:
     return "aal" if column in aal.REGIONS else "desikan"
 
 
+def picture_kind(column: str) -> str:
+    """`surface`, or the atlas whose slices show the feature."""
+    return "surface" if region(column) in desikan.REGIONS else atlas_of(column)
+
+
 def by_measure(values: Mapping[str, float]) -> dict[str, dict[str, float]]:
     """Split values by feature type, leaving out features with no place in an atlas."""
     groups: dict[str, dict[str, float]] = {}
@@ -86,8 +91,8 @@ def label_volume(atlas: str) -> Nifti1Image:
 
 def views_of(column: str) -> list[View]:
     """The views that show this feature and the others of its type."""
-    on_surface = region(column) in desikan.REGIONS
-    return _surface_views() if on_surface else _slice_views(atlas_of(column))
+    kind = picture_kind(column)
+    return _surface_views() if kind == "surface" else _slice_views(kind)
 
 
 def axial_slice(image: Nifti1Image, level: float) -> NDArray[Any]:
@@ -145,7 +150,8 @@ def _paint(
     screen = points @ np.array([np.cross(right, towards), right]).T * _PIXELS_PER_MM
     screen += 6 - screen.min(axis=0)
 
-    normals = np.cross(*(points[faces[:, corner]] - points[faces[:, 0]] for corner in (1, 2)))
+    sides = points[faces[:, 1:]] - points[faces[:, :1]]
+    normals = np.cross(sides[:, 0], sides[:, 1])
     smooth = np.zeros_like(points)
     np.add.at(smooth, faces, normals[:, None])
     facing = np.maximum(smooth @ towards / np.linalg.norm(smooth, axis=1), 0)

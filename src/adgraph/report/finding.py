@@ -1,6 +1,9 @@
 """The report's opening: what the study found, in plain words, and what to distrust."""
 
+from collections import defaultdict
 from typing import Any
+
+import pandas as pd
 
 from adgraph.atlases.columns import readable_name
 from adgraph.evaluation.ranking import in_top
@@ -13,6 +16,7 @@ from adgraph.report.wording import ANALYSES, listed, percent, records
 
 _NAMED_REGIONS = 5
 _FEW_SPLITS = 10
+_POOR_STABILITY = 0.4
 
 
 def finding(results: Results) -> Blocks:
@@ -31,10 +35,14 @@ def _confound_warnings(results: Results) -> Blocks:
     corrections = results.spec["settings"]["confounds"]
     rows = results.rows("confounds")
     for predictor, found in rows[rows["p_holm"] < ALPHA].groupby("predictor"):
+        # A task that has the same people in both experiments is named once.
+        same = ["task", "balanced_accuracy", "p_holm"]
+        once = found.assign(in_both=found.duplicated(same, keep=False)).drop_duplicates(same)
         cases = listed(
-            f"{percent(row.balanced_accuracy)}% in {_task_name(results, row)} "
+            f"{percent(row.balanced_accuracy)}% in "
+            f"{row.task if row.in_both else _task_name(results, row)} "
             f"(chance {percent(row.chance)}%, {wording.p_clause(row.p_holm)})"
-            for row in records(found)
+            for row in records(once)
         )
         if predictor == "site":
             lead, risk = "Site alone predicts the label.", "the scanner"
@@ -50,11 +58,17 @@ def _confound_warnings(results: Results) -> Blocks:
         yield Text(f"{text} reflect {risk}, and not the condition. {remedy}", lead, warning=True)
 
 
-def _chance_warning(results: Results) -> Blocks:
+def _against_chance(results: Results) -> pd.DataFrame:
+    """For each task, the method on brain measurements that is most clearly above chance."""
     rows = results.rows("overall", experiment=list(EXPERIMENTS))
-    rows = rows[rows["method"] != "demographics"]
-    best = rows.sort_values("p_chance_holm", kind="stable").drop_duplicates(["experiment", "task"])
-    failed = best[~(best["p_chance_holm"] < ALPHA)].sort_index()
+    rows = rows[rows["method"] != "demographics"].sort_values("p_chance_holm", kind="stable")
+    best = rows.drop_duplicates(["experiment", "task"]).sort_index()
+    return best.assign(shown=best["p_chance_holm"] < ALPHA)
+
+
+def _chance_warning(results: Results) -> Blocks:
+    best = _against_chance(results)
+    failed = best[~best["shown"]]
     if failed.empty:
         return
     everywhere = len(failed) == len(best)
@@ -74,7 +88,7 @@ def _chance_warning(results: Results) -> Blocks:
 def _other_warnings(results: Results) -> Blocks:
     for name, provenance in results.provenance.items():
         if len(versions := provenance.get("software", {})) > 1:
-            text = f"The {wording.FEATURE_SETS[name]} features come from {listed(versions)}."
+            text = f"The {results.atlas_name(name)} features come from {listed(versions)}."
             yield Text(text, "Software versions are mixed.", warning=True)
     rows = results.rows("diagnostics", metric="converged")
     if unfinished := [results.label(name) for name in rows[rows["mean"] < 1]["method"].unique()]:
@@ -90,7 +104,8 @@ def _leader(results: Results, experiment: str) -> list[str]:
     means = scores.dropna().mean(axis=1).sort_values(ascending=False, kind="stable")
     tasks, best = list(rows["task"].unique()), results.label(means.index[0])
     where = f"in {tasks[0]}" if len(tasks) == 1 else f"averaged over {len(tasks)} tasks"
-    score = f"a balanced accuracy of {percent(means.iloc[0])}% {where}"
+    chance = percent(rows.drop_duplicates("task")["chance"].mean())
+    score = f"a balanced accuracy of {percent(means.iloc[0])}% {where} (chance is {chance}%)"
     if len(means) == 1:
         return [f"{best}, the only classifier, has {score}."]
     second, gap = results.label(means.index[1]), means.iloc[0] - means.iloc[1]
@@ -112,27 +127,28 @@ def _leader(results: Results, experiment: str) -> list[str]:
 
 
 def _regions(results: Results, experiment: str) -> list[str]:
-    """The leading regions in the task where the best ranker is furthest above chance."""
-    for method in results.featured_rankers(experiment)[:1]:
-        scores = results.rows("overall", experiment=experiment, method=method)
-        rows = results.rows("regions", experiment=experiment, method=method)
-        if not scores.empty:
-            sound = scores[scores["p_chance_holm"] < ALPHA]
-            if sound.empty:
-                return []
-            rows = rows[rows["task"] == sound["task"][(sound["mean"] - sound["chance"]).idxmax()]]
-        rows = rows[rows["task"] == rows["task"].iloc[0]]
-        top, label = records(rows[in_top(rows, _NAMED_REGIONS)]), results.label(method)
-        if not top:
-            return [f"{label} selected no region."]
-        names = [readable_name(row.region) for row in top]
-        names = [name[0].lower() + name[1:] for name in names]
-        directions = [wording.direction(row) for row in top]
-        if len(set(directions)) == 1:
-            regions = listed(names) + (", all " if len(top) > 1 else ", ") + directions[0]
-        else:
-            regions = listed(f"{a} [{b}]" for a, b in zip(names, directions, strict=True))
-        return [f"In {top[0].task}, the regions that {label} chose most often are the {regions}."]
+    """The best ranker's leading regions, in the first task that is not under a chance warning."""
+    best = _against_chance(results)
+    failed = best[(best["experiment"] == experiment) & ~best["shown"]]["task"]
+    key = {"experiment": experiment, "method": results.featured_rankers(experiment)[:1]}
+    rankings = results.rows("stability", **key)
+    for ranking in records(rankings[~rankings["task"].isin(failed)]):
+        rows, label = (
+            results.rows("regions", task=ranking.task, **key),
+            results.label(ranking.method),
+        )
+        if not (top := records(rows[in_top(rows, _NAMED_REGIONS)])):
+            return [f"{label} selected no region in {ranking.task}."]
+        by_direction = defaultdict(list)
+        for row in top:
+            name = readable_name(row.region)
+            by_direction[wording.direction(row)].append(name[0].lower() + name[1:])
+        regions = "; and ".join(
+            f"the {listed(names)}, {way}" for way, names in by_direction.items()
+        )
+        unstable = f"That choice varies much between splits (stability {ranking.stability:.2f})."
+        named = f"In {ranking.task}, the regions that {label} chose most often are {regions}."
+        return [named, unstable] if ranking.stability < _POOR_STABILITY else [named]
     return []
 
 

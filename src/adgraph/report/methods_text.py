@@ -1,6 +1,7 @@
 """A methods section, written from the settings that the study ran with."""
 
 import platform
+import re
 from importlib.metadata import version
 
 from adgraph.atlases.columns import feature_type
@@ -11,34 +12,45 @@ from adgraph.report.results import Results
 from adgraph.report.wording import counted, listed
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "torch", "scikit-learn", "numba", "nibabel", "matplotlib")
-_GRAPH_MODELS = {"idgcn", "idgcn-plus", "idgcn-np", "idgcn-ni", "idgcn-l2", "gcn", "glcn", "agnn"}
 
-# Each departure, with how the names of the methods that it concerns begin.
+# Keyed by a pattern for the names of the methods that they concern.
 _DEPARTURES = {
-    "Losses are averaged over subjects and not summed, so that their balance does not depend on "
-    "the cohort's size.": ("idgcn", "glcn"),
-    "IDGCN's proximal step thresholds by step size × λ1 × λ. The printed threshold, λ, erases W "
-    "from λ = 1.": ("idgcn",),
-    "The paper gives no hidden size, dropout, weight decay or start for W. W starts at 0.1 times "
-    "the identity; the others are in the table of settings. The weight of the graph's norm, which "
-    "the paper also calls λ1, is a setting of its own.": ("idgcn",),
-    "The learned graph is already row-stochastic, and is not normalised again.": ("idgcn",),
-    "IDGCN's ranking comes from the setting with the best pre-classifier among those that keep "
-    "enough regions, since the GCN's loss hardly depends on W.": ("idgcn",),
-    "IDGCN-plus is this program's own variant, and is not in the paper.": ("idgcn-plus",),
-    "RFS-LDA's η is held fixed, since its adaptive form diverges with fewer labels than "
-    "features.": ("rfslda",),
-    "Graph matching's sums over pairs and triples are divided by N and N², so that one grid "
-    "serves any cohort, and λ1 is a fraction of the value that selects nothing.": ("gm-",),
-    "Each linear kernel is divided by its number of features, and a feature type that selects "
-    "nothing drops out.": ("gm-", "lasso-"),
-    "Logistic regression, the linear SVM and the demographics baseline are in neither paper.": (
-        "logistic",
-        "svm",
-        "demographics",
-    ),
-    "Balanced accuracy is reported beside accuracy, and the tests allow for overlapping splits "
-    "and for multiple comparisons.": ("",),
+    "idgcn(-np|-ni|-l2)?": [
+        "IDGCN's losses are averaged over subjects and not summed, so that their balance does not "
+        "depend on the cohort's size. Its learned graph is already row-stochastic, and is not "
+        "normalised again.",
+        "IDGCN's proximal step thresholds by step size × λ1 × λ. The printed threshold, λ, erases "
+        "W when λ is 1 or more.",
+        "IDGCN's paper gives no hidden size, dropout, weight decay or start for W. W starts at 0.1 "
+        "times the identity, and the others are in the table of settings. The weight of the "
+        "graph's norm, which the paper also calls λ1, is a setting of its own.",
+        "IDGCN's ranking comes from the setting with the best pre-classifier among those that keep "
+        "enough regions, since the GCN's loss hardly depends on W.",
+    ],
+    "idgcn-plus": [
+        "IDGCN-plus is adgraph's own variant. It learns its features in closed form, rebuilds the "
+        "graph among them, and gives each subject's own features a direct path to the output."
+    ],
+    "glcn": ["GLCN follows its paper's equations, from which its published code differs."],
+    "rfslda": [
+        "RFS-LDA's η is held fixed, since its adaptive form diverges with fewer labels than "
+        "features."
+    ],
+    "gm-(ct|gmv|com|concat)": [
+        "Graph matching's sums over pairs and triples are divided by N and N², so that one grid "
+        "serves any cohort."
+    ],
+    "(gm|lasso)-(ct|gmv|com|concat)": [
+        "In LASSO and graph matching, λ1 is a fraction of the value that selects nothing. Each "
+        "linear kernel is divided by its number of features, and a feature type that selects "
+        "nothing drops out."
+    ],
+    "logistic|svm|demographics": ["The linear baselines are in neither paper."],
+    ".+": [
+        "Balanced accuracy is reported beside accuracy, and the tests allow for overlapping splits "
+        "and for multiple comparisons.",
+        "The grids are those in the table of settings, which need not be the papers' own.",
+    ],
 }
 
 
@@ -61,10 +73,10 @@ def methods(results: Results) -> Blocks:
 
 def departures(results: Results) -> Blocks:
     ran = {run["method"] for run in results.spec["runs"]}
-    apply = [text for text, start in _DEPARTURES.items() if any(m.startswith(start) for m in ran)]
-    if results.spec["protocol"] != "paper":
-        apply.append("The grids are those in the table of settings, and not the papers' own.")
-    yield Items("Departures from the papers", apply)
+    patterns = [key for key in _DEPARTURES if any(re.fullmatch(key, method) for method in ran)]
+    yield Items(
+        "Departures from the papers", [text for key in patterns for text in _DEPARTURES[key]]
+    )
     yield Items(
         "References",
         [
@@ -72,7 +84,8 @@ def departures(results: Results) -> Blocks:
             "Convolutional Networks for Alzheimer's Disease analysis. Information Fusion.",
             "Liu F, Suk H-I, Wee C-Y, Chen H, Shen D (2013). High-order graph matching based "
             "feature selection for Alzheimer's disease identification. MICCAI.",
-            "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52.",
+            "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
+            "Machine Learning 52.",
             "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection "
             "algorithms. Journal of Machine Learning Research 18(174).",
         ],
@@ -103,7 +116,9 @@ def _features(results: Results, experiment: str) -> str:
     task = results.tasks(experiment)[0]
     columns = results.features[experiment, task["name"]]
     types = listed(dict.fromkeys(wording.MEASURES[feature_type(column)] for column in columns))
-    return f"{len(columns)} {wording.FEATURE_SETS[task['feature_set']]} measures of {types}"
+    return (
+        f"{len(columns)} regional measures of {types} ({results.atlas_name(task['feature_set'])})"
+    )
 
 
 def _names(results: Results, experiment: str) -> str:
@@ -117,33 +132,39 @@ def _label_ratio(results: Results) -> str:
     features = _features(results, "label-ratio")
     divided = settings["head_size_correction"] and "volume" in features
     neighbours = settings["neighbours"] or "round(√n)"
-    graph = f" Graph models began with a graph of each subject's {neighbours} nearest neighbours."
-    has_graph = any(run["method"] in _GRAPH_MODELS for run in results.runs("label-ratio"))
+    # Graph models, and they alone, record their device.
+    on_gpu = results.rows("diagnostics", metric="gpu")["mean"]
+    graph = (
+        f" Graph models began with a graph of each subject's {neighbours} nearest neighbours, and "
+        f"were trained on {'a GPU' if on_gpu.any() else 'the CPU'}."
+    )
     return (
-        f"Following Zhu et al. (2022), the features were {features}, "
+        f"The design is that of Zhu et al. (2022). The features were {features}, "
         f"{'divided by' if divided else 'not divided by'} head size. In "
         f"{counted(settings['splits'], 'stratified split')} at each label ratio, "
         f"{listed(map(wording.ratio, settings['ratios']))} of the subjects were labelled for "
         "training, and the rest were halved into validation and test sets. The experiment is "
         "transductive: steps that use no label, such as z-scoring, saw every subject's features."
-        f"{graph * has_graph} Validation labels chose the settings and the stopping epoch, and no "
-        "method was refitted on them. They are supervision all the same, so more labels were used "
-        f"than the ratio says. The methods were: {_names(results, 'label-ratio')}."
+        f"{graph * (not on_gpu.empty)} Validation labels chose the settings and the stopping "
+        "epoch, and no method was refitted on them. They are supervision all the same, so more "
+        "labels were used than the ratio says. "
+        f"The methods were: {_names(results, 'label-ratio')}."
     )
 
 
 def _nested_cv(results: Results) -> str:
     settings = results.spec["settings"]["nested_cv"]
-    features = _features(results, "nested-cv")
+    features, repeats = _features(results, "nested-cv"), settings["repeats"]
     sentences = [
-        f"Following Liu et al. (2013), the features were {features}.",
+        f"The design is that of Liu et al. (2013). The features were {features}.",
         "Volumes were divided by head size."
         * (settings["head_size_correction"] and "volume" in features),
         "Thickness was divided by the subject's own standard deviation in the region."
         * (settings["thickness_scale"] == "own" and "thickness" in features),
         f"Stratified {settings['folds']}-fold cross-validation was run "
-        f"{counted(settings['repeats'], 'time')}, with settings chosen in {settings['inner_folds']} "
-        "inner folds. Z-scoring, selection and tuning saw the training fold only.",
+        f"{'once' if repeats == 1 else f'{repeats} times'}, with settings chosen in "
+        f"{settings['inner_folds']} inner folds.",
+        "Z-scoring, selection and tuning saw the training fold only.",
         "Classes were sampled down to equal size in each repeat." * settings["balance"],
     ]
     if targets := settings["clinical_targets"]:
@@ -167,7 +188,7 @@ def _statistics(results: Results) -> str:
         "Scores are means over splits. Confidence intervals and paired t-tests use the variance "
         "correction of Nadeau and Bengio (2003), with Holm's correction over all pairs of methods "
         "in a task. Balanced accuracy was tested against chance in the same way, one-sided. "
-        f"Regions were ranked by the share of splits in which they were among the top {results.top} "
+        f"Regions were ranked by the share of splits in which they were in the top {results.top} "
         "or, for LASSO and graph matching, were selected; the stability of that choice is the "
         "index of Nogueira et al. (2018)." + confounds * (not results.rows("confounds").empty)
     )

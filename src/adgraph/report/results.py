@@ -58,6 +58,11 @@ class Results:
     def label(self, method: str) -> str:
         return str(self.spec["labels"].get(method, method))
 
+    def atlas_name(self, feature_set: str) -> str:
+        dkt = self.spec["settings"]["desikan68"]["parcellation"] == "dkt"
+        names = {"aal90": "AAL-90", "desikan68": "DKT-62" if dkt else "Desikan-68", "all": "All"}
+        return names[feature_set]
+
     def tasks(self, experiment: str) -> list[Mapping[str, Any]]:
         return [task for task in self.spec["tasks"] if task["experiment"] == experiment]
 

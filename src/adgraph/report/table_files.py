@@ -44,12 +44,16 @@ def latex(table: Table, simulated: bool) -> str:
         "r" if numeric else "p{6cm}" if wraps else "l"
         for numeric, wraps in zip(table.numeric(), long_text, strict=True)
     )
-    head, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.cells, *table.body()))
+    head, *rows = (
+        " & ".join(map(escaped, row)) + r" \\" for row in (list(table.cells.columns), *table.body())
+    )
     label = rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
     if len(rows) > _ROWS_ON_A_PAGE:
         header = [r"\toprule", head, r"\midrule"]
         lines = [
-            rf"{{\scriptsize\tabcolsep=3pt\LTcapwidth=\linewidth\begin{{longtable}}{{{columns}}}",
+            r"{\scriptsize\tabcolsep=3pt\LTcapwidth=\linewidth",
+            r"\LTleft=-2cm plus 1fill\LTright=\LTleft",
+            rf"\begin{{longtable}}{{{columns}}}",
             *[label + r" \\", *header, r"\endfirsthead", *header, r"\endhead"],
             *[*rows, r"\bottomrule", r"\end{longtable}}"],
         ]

@@ -14,7 +14,6 @@ ANALYSES = {
     "leave-site-out": "Leave one site out",
     "regression": "Regression",
 }
-FEATURE_SETS = {"aal90": "AAL-90", "desikan68": "Desikan-68", "all": "All"}
 METRIC_NAMES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",

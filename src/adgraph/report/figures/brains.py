@@ -17,6 +17,12 @@ from adgraph.report.figures.style import WIDTH, wrapped
 from adgraph.report.results import Results
 from adgraph.report.wording import MEASURES
 
+_NOTES = {
+    "surface": "Parcels have Desikan's borders, on the inflated fsaverage5 surface.",
+    "aal": "The slices are of the MNI template, with the left on the left.",
+    "desikan": "Nuclei are on the MNI template, the left on the left. Ventricles are left out.",
+}
+# In inches.
 _TITLE, _CAPTIONS, _COLOUR_BAR = 0.22, 0.16, 0.55
 
 
@@ -28,15 +34,15 @@ def top_regions(results: Results, experiment: str, method: str) -> Blocks:
     ]
     if not rows:
         return
-    colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 1, 128)))
+    colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 0.88, 128)))
     scale = ScalarMappable(Normalize(0, 1), colours)
+    drawn = [next(iter(values)) for _, values in rows]
+    notes = dict.fromkeys(_NOTES[anatomy.picture_kind(column)] for column in drawn)
     source = " After Fig. 5 of Zhu et al." if method == "idgcn" else ""
     yield Plot(
         f"brain_{experiment}_{method}",
         f"The top {results.top} regions of {results.label(method)}",
-        "Colour is the share of splits that chose the region. Cortical parcels are drawn with "
-        "Desikan's borders on the inflated fsaverage5 surface, other regions on slices of the MNI "
-        f"template with the left on the left; ventricles are not drawn.{source}",
+        f"Colour is the share of splits that chose the region. {' '.join(notes)}{source}",
         brain_rows(rows, scale, "Share of splits"),
     )
 
@@ -99,7 +105,7 @@ def _coloured(
         labels = np.where(np.isnan(table[view.labels]), 0, view.labels)
         # Coloured regions are shaded lightly, so that they can still be read against the scale.
         light = np.where(labels > 0, 0.7 + 0.3 * view.light, view.light)
-        light[_borders(labels)] *= 0.5
+        light[_borders(labels)] *= 0.3
         rows, columns = labels.shape
         picture[:rows, place * width :][:, :columns] = colours[labels] * light[..., None]
     return picture

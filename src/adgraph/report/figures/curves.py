@@ -52,6 +52,7 @@ def sensitivity(results: Results) -> Blocks:
             panel.plot(x, 100 * line["mean"], color=colour, marker=marker, label=wrapped(str(task)))
         panel.set_xticks(range(len(values)), [f"{value:g}" for value in values], rotation=45)
         panel.grid(axis="y")
+    figure.supxlabel("Value of the parameter")
     figure.supylabel("Accuracy (%)")
     legend_above(figure)
     yield Plot(

@@ -1,4 +1,4 @@
-"""One look for all figures: a journal's page width, and colours that are safe for colour blindness."""
+"""One look for all figures: a journal's page width, and colour-blind-safe colours."""
 
 import textwrap
 from collections.abc import Sequence

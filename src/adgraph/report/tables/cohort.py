@@ -8,7 +8,7 @@ from adgraph.evaluation.statistics import SMALLEST_CELL
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
-from adgraph.report.wording import ANALYSES, FEATURE_SETS, GAP, cell_count
+from adgraph.report.wording import ANALYSES, GAP, cell_count
 
 
 def inclusion(results: Results) -> Blocks:
@@ -28,7 +28,7 @@ def inclusion(results: Results) -> Blocks:
         [
             {
                 "Reason": row.category[:1].upper() + row.category[1:],
-                "Feature set": FEATURE_SETS[row.feature_set],
+                "Feature set": results.atlas_name(row.feature_set),
                 "People": row.n,
             }
             for row in wording.records(groups)
@@ -40,7 +40,7 @@ def cohort(results: Results) -> Blocks:
     rows = []
     for name in results.spec["feature_sets"]:
         for label, people in results.subjects[results.subjects[name]].groupby("label"):
-            row = {"Features": FEATURE_SETS[name], "Group": label, "People": len(people)}
+            row = {"Features": results.atlas_name(name), "Group": label, "People": len(people)}
             for column, (heading, describe) in _DESCRIPTIONS.items():
                 if column in people:
                     known = people[column].dropna()
@@ -49,9 +49,10 @@ def cohort(results: Results) -> Blocks:
     yield from Table.of(
         "cohort",
         "The cohort",
-        "Age in years and MMSE are mean ± SD over those who have a value. An outlier has a feature, "
-        "or a likeness to the mean map, far from the cohort's median; outliers were kept, and are marked in "
-        f"results/cohort/subjects.tsv. Figures for fewer than {SMALLEST_CELL} people are hidden.",
+        "Age in years and MMSE are mean ± SD over those who have a value. An outlier has a "
+        "feature, or a likeness to the mean map, far from the cohort's median. Outliers were kept, "
+        "and are marked in results/cohort/subjects.tsv. Figures for fewer than "
+        f"{SMALLEST_CELL} people are hidden.",
         rows,
     )
 
@@ -65,7 +66,7 @@ def tasks(results: Results) -> Blocks:
                 "Experiment": ANALYSES[task["experiment"]],
                 "Task": task["name"],
                 "Classes (people)": ", ".join(f"{c} ({sizes[c]})" for c in task["classes"]),
-                "Atlas": FEATURE_SETS[task["feature_set"]],
+                "Atlas": results.atlas_name(task["feature_set"]),
                 "Features": len(results.features[task["experiment"], task["name"]]),
             }
         )
@@ -112,12 +113,12 @@ def processing(results: Results) -> Blocks:
     """What the readers recorded of the inputs."""
     versions = []
     for name, provenance in results.provenance.items():
-        lead, software = f"{FEATURE_SETS[name]}.", provenance.get("software", {})
+        lead, software = f"{results.atlas_name(name)}.", provenance.get("software", {})
         atlas = [f"Atlas: {provenance['atlas']}."] if provenance.get("atlas") else []
         if notes := [*atlas, *provenance.get("notes", [])]:
             yield Text(" ".join(notes), lead)
         versions += [
-            {"Features": FEATURE_SETS[name], "Software": version, "People": count}
+            {"Features": results.atlas_name(name), "Software": version, "People": count}
             for version, count in software.items()
         ]
     yield from Table.of(
@@ -129,8 +130,8 @@ def processing(results: Results) -> Blocks:
     if results.maps is not None:
         low, median = results.maps.similarity.quantile([0.05, 0.5])
         yield Text(
-            f"The maps' median correlation with their mean is {median:.2f}, and 95% of them reach "
-            f"{low:.2f}."
+            f"The maps' median correlation with their mean is {median:.3f}, and 95% of them reach "
+            f"{low:.3f}."
         )
 
 

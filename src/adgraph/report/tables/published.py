@@ -12,7 +12,7 @@ _REGIONS_SPANNED = {"idgcn": 27, "rfslda": 36, "anova": 44}
 # Liu et al., Table 1: accuracy, sensitivity, specificity and AUC, in %.
 _METRICS = ("accuracy", "sensitivity", "specificity", "auc")
 _GRAPH_MATCHING = {
-    "AD-NC": {
+    ("AD", "NC"): {
         "lasso-ct": (82.42, 81.46, 83.38, 89.03),
         "lasso-gmv": (86.57, 85.00, 88.13, 92.20),
         "gm-ct": (85.10, 82.32, 87.88, 92.78),
@@ -21,7 +21,7 @@ _GRAPH_MATCHING = {
         "gm-concat": (90.59, 88.42, 92.76, 95.79),
         "gm-com": (92.17, 89.39, 94.95, 96.83),
     },
-    "NC-MCI": {
+    ("MCI", "NC"): {
         "lasso-ct": (72.23, 67.20, 77.25, 76.78),
         "lasso-gmv": (75.65, 71.70, 79.60, 79.30),
         "gm-ct": (75.25, 74.75, 75.76, 81.94),
@@ -65,14 +65,16 @@ def idgcn(results: Results) -> Blocks:
 def graph_matching(results: Results) -> Blocks:
     rows = []
     ran = {run["method"] for run in results.runs("nested-cv")}
-    for task, methods in _GRAPH_MATCHING.items():
+    names = {tuple(task["classes"]): task["name"] for task in results.tasks("nested-cv")}
+    for classes, methods in _GRAPH_MATCHING.items():
+        task = names.get(classes)
         for method in filter(ran.__contains__, methods):
             scores = results.rows("scores", experiment="nested-cv", task=task, method=method)
             means = dict(zip(scores["metric"], scores["mean"], strict=True))
             here = " / ".join(percent(means.get(metric, np.nan)) for metric in _METRICS)
             rows.append(
                 {
-                    "Task": task,
+                    "Task": " against ".join(classes),
                     "Method": results.label(method),
                     "This study": here if means else GAP,
                     _ELSEWHERE: " / ".join(number(value) for value in methods[method]),
@@ -82,6 +84,6 @@ def graph_matching(results: Results) -> Blocks:
         "published_graph_matching",
         "Beside the results of Liu et al.",
         "Accuracy / sensitivity / specificity / AUC, in %. The published figures are from another "
-        "cohort: 198 ADNI subjects in each group. They give a scale, and are no test of this study.",
+        "cohort: 198 ADNI subjects in each group. They give a scale, and no more.",
         rows,
     )

@@ -51,9 +51,12 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
 
 def stability(results: Results, experiment: str) -> Blocks:
     rows = results.rows("stability", experiment=experiment)
+    features = {
+        name for key, names in results.features.items() if key[0] == experiment for name in names
+    }
     planted = (
-        f" In brackets: how many of the method's top {results.top} features are among those that "
-        "the simulator changed."
+        f" In brackets: how many of the method's top {results.top} are among the "
+        f"{len(results.planted & features)} of {len(features)} features that the simulator changed."
     )
     cells: dict[str, dict[str, str]] = {}
     for row in wording.records(rows[~rows["method"].isin(ABLATIONS)]):
