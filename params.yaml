@@ -32,7 +32,7 @@ desikan68:
 adni: # Only with data.adni
   horizon_months: 36 # MCIp converts within this time, and MCIn is followed this long
   window_days: 90 # How far a diagnosis may lie from its scan
-  accepted_qc: [Pass] # Values of OVERALLQC to use
+  accepted_qc: [Pass, Unrated] # OVERALLQC. Most recent scans are unrated; also Partial, Fail
 
 cohort:
   standard_labels: true # CN and control are NC, MCI includes MCIp and MCIn. false: as written

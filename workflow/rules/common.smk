@@ -1,10 +1,11 @@
-from adgraph.workflow.environment import job_environment
+from adgraph.workflow.environment import job_environment, uses_local_gpu
 from adgraph.workflow.schedule import show_failures, start
 from adgraph.workflow.steps import STATE
 from adgraph.workflow.training import FIT_RULES
 
 # On a cluster's node, Snakemake reads this file again to run one job whose order is written.
-JOBS = start(config).jobs if workflow.is_main_process else []
+PLAN = start(config) if workflow.is_main_process else None
+JOBS = PLAN.jobs if PLAN else []
 ENVIRONMENT, PYTHON = job_environment(workflow)
 FEATURE_TABLES = [
     f"{step.folder}/{step.spec['source']}.tsv" for job in JOBS[:1] for step in job.steps
@@ -21,6 +22,10 @@ def order(rule, name="all"):
 
 def stamp(rule, name="all"):
     return f"{STATE}/{rule}/{name}.done"
+
+
+def gpu_turns(wildcards):
+    return int(bool(PLAN) and uses_local_gpu(workflow, PLAN.settings.params.device))
 
 
 def training_stamps(wildcards):

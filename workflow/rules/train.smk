@@ -23,8 +23,11 @@ use rule fit as fit_graph_model with:
     output:
         done=touch(stamp("fit_graph_model", "{batch}")),
     priority: 1
+    resources:
+        local_turns=gpu_turns,
 
 
+# Predictions, region weights and final models, for every method and task.
 rule train:
     input:
         training_stamps,
@@ -33,5 +36,4 @@ rule train:
         done=touch(stamp("train")),
     log:
         "logs/train.log",
-    """Predictions, region weights and final models, for every method and task."""
     localrule: True

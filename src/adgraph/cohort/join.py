@@ -22,7 +22,8 @@ class Rules:
     """Who belongs in the cohort: params.yaml's `cohort` section, and what the tasks ask for.
 
     `classes` lists, for each feature set, the classes of the tasks that run on it. `needed` names
-    the columns that a subject cannot do without.
+    the columns that a subject cannot do without. A `registry` lists people whether or not they
+    were scanned, so those without features are no loss.
     """
 
     standard_labels: bool
@@ -33,6 +34,7 @@ class Rules:
     head_size_litres: Sequence[float]
     classes: Mapping[str, Sequence[Sequence[str]]]
     needed: Sequence[str]
+    registry: bool = False
 
 
 class Exclusion(NamedTuple):
@@ -109,6 +111,8 @@ def build_cohort(
         has = [name for name in found if subject in present[name]]
         if reason := filtered[subject]:
             exclusions.append(_not_selected(subject, reason))
+        elif rules.registry and not has:
+            exclusions.append(_not_selected(subject, "no scan among the inputs"))
         elif exclusion := _person_exclusion(subject, rows.get(subject), has, wanted, rules.needed):
             exclusions.append(exclusion)
         else:
@@ -172,7 +176,9 @@ def _respelled(extraction: Extraction, spelling: dict[str, str]) -> Extraction:
 
 def _filter_reason(subject: str, participants: pd.DataFrame, rules: Rules) -> str | None:
     for pattern in rules.leave_out:
-        if fnmatchcase(subject.casefold().removeprefix("sub-"), pattern.casefold().removeprefix("sub-")):
+        if fnmatchcase(
+            subject.casefold().removeprefix("sub-"), pattern.casefold().removeprefix("sub-")
+        ):
             return f"matches {pattern} in cohort.leave_out"
     if subject in participants.index:
         for column, allowed in rules.where.items():

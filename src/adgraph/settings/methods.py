@@ -204,15 +204,15 @@ PRESETS = {
         ranker=True,
         frozen=False,
     ),
-    "lasso-ct": _selector("LASSO, thickness", "thickness", **_LASSO),
-    "lasso-gmv": _selector("LASSO, volume", "volume", **_LASSO),
-    "gm-ct": _selector("Graph matching, thickness", "thickness"),
-    "gm-gmv": _selector("Graph matching, volume", "volume"),
-    "lasso-com": _selector("LASSO, multi-kernel", "several", **_LASSO),
+    "lasso-ct": _selector("LASSO (thickness)", "thickness", **_LASSO),
+    "lasso-gmv": _selector("LASSO (volume)", "volume", **_LASSO),
+    "gm-ct": _selector("Graph matching (thickness)", "thickness"),
+    "gm-gmv": _selector("Graph matching (volume)", "volume"),
+    "lasso-com": _selector("LASSO (multi-kernel)", "several", **_LASSO),
     "gm-concat": _selector(
-        "Graph matching, equal kernels", "several", beta=0.5, beta_subcortical=1 / 3
+        "Graph matching (equal kernels)", "several", beta=0.5, beta_subcortical=1 / 3
     ),
-    "gm-com": _selector("Graph matching, multi-kernel", "several"),
+    "gm-com": _selector("Graph matching (multi-kernel)", "several"),
     "logistic": Preset("Logistic regression", "logistic", _BOTH, 0.003, _C),
     "svm": Preset("Linear SVM", "svm", _BOTH, 0.003, _C, traits={"output": "decisions"}),
     "demographics": Preset(

@@ -84,7 +84,7 @@ class Desikan68(Section):
 class Adni(Section):
     horizon_months: Count = 36
     window_days: Count = 90
-    accepted_qc: Words = ["Pass"]
+    accepted_qc: Words = ["Pass", "Unrated"]
 
 
 class Cohort(Section):

@@ -46,7 +46,7 @@ def read_inputs(
         from adgraph.readers.adni import read_adni
 
         extras = {key: options.get(key, False) for key in ("subcortical", "thickness_sd")}
-        people, found = read_adni(Path(adni), **model["adni"], **extras)
+        people, found = read_adni(Path(adni), **model["adni"], **extras, at_entry=bool(paths))
     if paths or found is None:
         found = read_feature_set(model["feature_set"], paths, options)
     if participants:

@@ -28,6 +28,13 @@ def job_environment(workflow: Any) -> tuple[str, str]:
     return str(pinned), f"PYTHONPATH={links} python"
 
 
+def uses_local_gpu(workflow: Any, device: str) -> bool:
+    """Whether graph models will share this machine's GPU. Asking torch would take seconds."""
+    cuda_build = not metadata.version("torch").endswith("+cpu")
+    has_card = any(Path(device_file).exists() for device_file in ("/dev/nvidiactl", "/dev/dxg"))
+    return workflow.local_exec and device != "cpu" and cuda_build and has_card
+
+
 def _write_pinned(path: Path) -> None:
     """pyproject.toml's dependencies at the versions installed here, which receipts are held to."""
     installed = {each.name.lower(): each.version for each in metadata.distributions()}

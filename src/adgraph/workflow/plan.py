@@ -107,7 +107,9 @@ def _extraction(name: str, params: Params) -> Step:
             for key in ("subcortical", "thickness_sd")
             if key in spec["options"]
         }
-        spec |= {"adni": params.adni.model_dump(), "options": options, "paths": [data.adni]}
+        # Maps are taken at entry, so the diagnosis must be too.
+        adni = params.adni.model_dump() | {"at_entry": bool(data.aal90)}
+        spec |= {"adni": adni, "options": options, "paths": [data.adni]}
     else:
         spec["paths"] = [data.participants] if name == "participants" else getattr(data, name)
     return Step("extract", FEATURES, spec, sources=_source_files(spec))
@@ -165,6 +167,7 @@ def _cohort(tasks: list[Task], settings: Settings) -> Step:
     spec = params.cohort.model_dump() | {
         "head_size_litres": params.desikan68.head_size_litres,
         "needed": sorted(needed),
+        "registry": bool(params.data.adni),
         "classes": {
             name: [task.classes for task in tasks if task.design["feature_set"] == name]
             for name in settings.feature_sets

@@ -1,0 +1,55 @@
+"""`make bench [PARTS="comparisons commands scale protocols"]` rewrites docs/performance.md's tables."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+# Both sides of a comparison get one core. This must precede the import of any numerical library.
+os.environ.update(
+    dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+)
+
+from benchmarks import commands
+
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+
+
+def comparisons() -> Iterator[tuple[str, ...]]:
+    yield "Work", "adgraph", "Baseline", "Its time", "Ratio", "Target", "Agreement asserted"
+    for module in ("graph_models", "nested_cv", "rfslda", "extraction"):
+        for row in import_module(f"benchmarks.{module}").comparisons():
+            ratio = row.baseline_seconds / row.seconds
+            target = f"{row.target:g}×" + ("" if ratio >= row.target else ", missed")
+            ours, theirs = map(commands.show_time, (row.seconds, row.baseline_seconds))
+            yield row.work, ours, row.baseline, theirs, f"{ratio:.1f}×", target, row.agreement
+
+
+PARTS = {
+    "comparisons": comparisons,
+    "commands": commands.everyday,
+    "scale": commands.at_scale,
+    "protocols": commands.protocols,
+}
+
+
+def hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    processor = found[1] if found else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+for part in sys.argv[1:] or PARTS:
+    lines = []
+    for cells in PARTS[part]():
+        lines.append(f"| {' | '.join(cells)} |")
+        print(lines[-1], flush=True)
+    lines.insert(1, "|---" * len(cells) + "|")
+    start, end = f"<!-- {part} -->", f"<!-- end of {part} -->"
+    before, _, rest = PAGE.read_text().partition(start)
+    table = "\n".join([start, *lines, "", f"Measured on {hardware()}.", end])
+    PAGE.write_text(before + table + rest.partition(end)[2])

@@ -1,0 +1,142 @@
+"""Wall time and peak memory of what users call, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from adgraph.cohort.simulator.cohort import simulate
+from tests.pipeline.studies import Study, init
+
+HEADER = ("Work", "Time", "Peak memory of a process", "Target")
+Rows = Iterator[tuple[str, ...]]
+
+LARGE_FIT = """
+import numpy as np, adgraph
+from tests.models.graph_cases import cohort
+data, labels = cohort(subjects=20_000, features=90)
+model = adgraph.IDGCN(max_epochs=20, device="cpu", random_state=0)
+model.fit(data.features, np.where(np.arange(20_000) < 4_000, labels, -1))
+"""
+
+
+def show_time(seconds: float) -> str:
+    for unit, size in (("min", 60), ("s", 1), ("ms", 1e-3)):
+        if seconds >= size * (3 if unit == "min" else 1):
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def measure(
+    work: str, target: str, study: Study, *command: object, times: int = 1
+) -> tuple[str, ...]:
+    """`times` scales up a run that does only a share of the work."""
+    start = time.perf_counter()
+    with (study / "bench.log").open("w+") as log:
+        process = subprocess.Popen(
+            study.command(*command), cwd=study.folder, stdout=log, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = (time.perf_counter() - start) * times
+        process.returncode = status
+    assert status == 0, (study / "bench.log").read_text()[-3000:]
+    return work, show_time(seconds), f"{usage.ru_maxrss / 1e6:.2f} GB", target
+
+
+def everyday() -> Rows:
+    yield HEADER
+    with TemporaryDirectory() as folder:
+        here, demo = Study(folder), Study(Path(folder, "demo"))
+        yield measure("`adgraph --help`", "0.3 s", here, "adgraph", "--help")
+        yield measure(
+            "`adgraph init --demo`",
+            "",
+            here,
+            "adgraph",
+            "init",
+            "demo",
+            "--demo",
+            "--protocol=quick",
+        )
+        yield measure("`adgraph check`", "", demo, "adgraph", "check", ".")
+        yield measure("The whole `quick` demo", "3 min", demo, "snakemake", "--cores=2")
+        time.sleep(2)  # files younger than this are hashed at every start
+        yield measure("`snakemake` with nothing to do", "3 s", demo, "snakemake", "--cores=2")
+        yield measure("`dvc repro` with nothing to do", "", demo, "dvc", "repro")
+        for stage in ("extract", "subset", "graph", "rank", "report"):
+            target = "40 s" if stage == "report" else ""
+            yield measure(
+                f"The stage `{stage}`", target, demo, "snakemake", "--cores=2", "-f", stage
+            )
+        predict = ("adgraph", "predict", ".", "--task=AD-NC", "-o", "new.tsv")
+        scan = min(demo.folder.glob("data/simulated/freesurfer/sub-*"))
+        yield measure(
+            "`adgraph predict`, 1 FreeSurfer folder, with its sheet",
+            "",
+            demo,
+            *predict,
+            "--desikan68",
+            scan,
+            "--sheets=sheets",
+        )
+        yield measure(
+            "`adgraph predict`, 202 maps, `idgcn`",
+            "",
+            demo,
+            *predict,
+            "--aal90=data/simulated/maps",
+            "--method=idgcn",
+        )
+
+
+def at_scale() -> Rows:
+    yield HEADER
+    with TemporaryDirectory() as name:
+        folder, sizes = Path(name), {"AD": 1000, "NC": 1000}
+        cohort = simulate(7, maps=sizes, freesurfer=sizes)
+        cohort.write_participants(folder / "people.tsv")
+        cohort.write_maps(folder / "maps")
+        cohort.write_freesurfer(folder / "freesurfer")
+        inputs = (
+            "--participants",
+            folder / "people.tsv",
+            "--protocol=quick",
+            "--desikan68",
+            folder / "freesurfer",
+        )
+        tables = init(folder / "tables", *inputs)
+        yield measure(
+            "`adgraph check`, 2,000 FreeSurfer folders", "10 s", tables, "adgraph", "check", "."
+        )
+        for kind, source in (("desikan68", "freesurfer"), ("aal90", "maps")):
+            extract = ("adgraph", "extract", kind, folder / source, "-o", "out.tsv")
+            yield measure(f"`adgraph extract {kind}`, 2,000 subjects", "", tables, *extract)
+        study = init(folder / "study", *inputs, "--aal90", folder / "maps")
+        yield measure(
+            "Every method under `quick`, 2,000 subjects", "4 GB", study, "snakemake", "--cores=2"
+        )
+        time.sleep(2)
+        yield measure(
+            "Nothing to do, 2,000 maps and 2,000 folders", "5 s", study, "snakemake", "--cores=2"
+        )
+        code = f"import sys; sys.path.append({str(Path.cwd())!r})\n{LARGE_FIT}"
+        yield measure(
+            "20 epochs of IDGCN, 20,000 subjects, 1 core", "8 GB", study, sys.executable, "-c", code
+        )
+
+
+def protocols() -> Rows:
+    yield HEADER
+    with TemporaryDirectory() as folder:
+        demo = init(Path(folder, "standard"), "--demo")
+        yield measure("The whole `standard` demo", "15 min", demo, "snakemake", "--cores=2")
+        paper = init(Path(folder, "paper"), "--demo", "--protocol=paper", "--method=idgcn")
+        paper.set(label_ratio__splits=2, final_models__freeze=False)
+        paper.snakemake("graph")
+        work = (
+            "`idgcn` under `paper`: ten times the time of 2 of its 20 splits, without final models"
+        )
+        yield measure(work, "2 h", paper, "snakemake", "--cores=2", "train", times=10)
