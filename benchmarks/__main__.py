@@ -1,4 +1,4 @@
-"""`make bench [PARTS="comparisons commands scale protocols"]` rewrites docs/performance.md's tables."""
+"""`make bench [PARTS="comparisons commands"]` rewrites the tables in docs/performance.md."""
 
 import os
 import platform

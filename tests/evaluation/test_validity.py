@@ -109,9 +109,7 @@ def site_score(experiment, name, agreement, effect, conditions):
     score = np.mean(
         [run_experiment(experiment, built_in(name), t, 0, conditions)[0] for t in cohorts]
     )
-    print(
-        f"\nsites {experiment} {name} {agreement} {effect} {bool(conditions.confounds)}: {score:.3f}"
-    )
+    print(f"\n{experiment} {name} {agreement} {effect} {conditions == HARMONISED}: {score:.3f}")
     return score
 
 

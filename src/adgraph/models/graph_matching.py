@@ -86,7 +86,8 @@ def select(
     return Selections(solutions / norms, errors, np.minimum(steps, max_steps), steps <= max_steps)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+# Inlined: as a call, its sums would be ordered differently once they come from numba's cache.
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def loss_gradient(p: Floats, y: Floats, weights: Floats, lambda3: float, out: Floats) -> None:
     """The gradient of |P - Y|_F^2 + lambda3 T / N^2 in P. All are (targets, subjects)."""
     targets, n = y.shape

@@ -56,7 +56,7 @@ def ridge(design: Floats, targets: Floats) -> Callable[[Floats], Floats]:
     return for_subjects
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _solve(system: Floats, diagonal: Floats, sides: Floats) -> None:
     """Solve the positive definite system + diag(diagonal) into `sides`, overwriting both.
 

@@ -101,7 +101,9 @@ def code_in_use(snapshot: dict[str, str | None]) -> dict[str, str | None]:
 
 
 def libraries_in_use(step: Step) -> dict[str, str | None]:
-    names = [library for module, library in _LIBRARIES.items() if module in sys.modules]
+    # The report states the versions of libraries that it does not import.
+    every = step.stage == "report"
+    names = [name for module, name in _LIBRARIES.items() if every or module in sys.modules]
     for estimator in step.spec.get("method", {}).get("grid", {}).get("estimator", []):
         names += metadata.packages_distributions().get(estimator.partition(".")[0], [])
     return {name: _version(name) for name in sorted(names)}
