@@ -59,7 +59,9 @@ def test_the_plain_forms_train_as_the_kernels_do(name, dense_up_to, device, monk
     expected = fit(name, SPLITS, settings)
     monkeypatch.setattr(operators, "has_kernels", lambda _: False)
     monkeypatch.setattr(edges, "DENSE_UP_TO", dense_up_to)
-    assert_same(fit(name, SPLITS, settings, device=device, keep_state=True), expected)
+    fits = fit(name, SPLITS, settings, device=device, keep_state=True)
+    assert_same(fits, expected)
+    assert (fits.diagnostics["gpu"] == (device == "cuda")).all()
 
 
 @every_model
@@ -144,7 +146,8 @@ from tests.models.graph_cases import SETTINGS, cohort, split
 data, labels = cohort(20_000, 90)
 idgcn.fit_grid(data, [split(labels)], [SETTINGS["idgcn"] | {"max_epochs": 2}], Compute())
 assert "torch._dynamo" not in sys.modules and "sympy" not in sys.modules
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
     peak = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath)
     assert int(peak) < 2e9

@@ -1,14 +1,16 @@
 """The graph models, for scikit-learn. As in `sklearn.semi_supervised`, -1 means unlabelled."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from numpy.random import RandomState
 from sklearn.utils._param_validation import StrOptions
 
 from adgraph.estimators.transductive import COUNT, NOT_NEGATIVE, POSITIVE, GraphClassifier
 from adgraph.models import agnn, gcn, glcn, idgcn
+from adgraph.models.interface import Model
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class IDGCN(GraphClassifier):
     """Interpretable dynamic graph convolutional network (Zhu et al. 2022).
 
@@ -35,7 +37,19 @@ class IDGCN(GraphClassifier):
         The norm of each feature's row of W.
     """
 
-    _model = idgcn
+    lambda0: float = 100.0
+    lambda1: float = 0.001
+    lambda2: float = 0.25
+    gamma: float = 0.01
+    graph_learning_rate: float = 0.001
+    gcn_input: str = "x"
+    penalty: str = "l21"
+    hidden: int = 30
+    dropout: float = 0.6
+    learning_rate: float = 0.005
+    weight_decay: float = 1e-4
+
+    _model: ClassVar[Model] = idgcn
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **GraphClassifier._parameter_constraints,
         **dict.fromkeys(["lambda0", "lambda1", "lambda2", "gamma"], NOT_NEGATIVE),
@@ -43,30 +57,6 @@ class IDGCN(GraphClassifier):
         "gcn_input": [StrOptions({"x", "xw"})],
         "penalty": [StrOptions({"l21", "l2"})],
     }
-
-    def __init__(
-        self,
-        *,
-        lambda0: float = 100.0,
-        lambda1: float = 0.001,
-        lambda2: float = 0.25,
-        gamma: float = 0.01,
-        graph_learning_rate: float = 0.001,
-        gcn_input: str = "x",
-        penalty: str = "l21",
-        hidden: int = 30,
-        dropout: float = 0.6,
-        learning_rate: float = 0.005,
-        weight_decay: float = 1e-4,
-        max_epochs: int = 5000,
-        patience: int = 50,
-        neighbours: int | None = None,
-        validation_fraction: float = 0.2,
-        class_weight: str | dict[Any, float] | None = None,
-        random_state: int | RandomState | None = None,
-        device: str = "auto",
-    ) -> None:
-        self._keep(locals())
 
 
 class GCN(GraphClassifier):
@@ -80,26 +70,10 @@ class GCN(GraphClassifier):
     {shared}
     """
 
-    _model = gcn
-
-    def __init__(
-        self,
-        *,
-        hidden: int = 16,
-        dropout: float = 0.5,
-        learning_rate: float = 0.01,
-        weight_decay: float = 5e-4,
-        max_epochs: int = 5000,
-        patience: int = 50,
-        neighbours: int | None = None,
-        validation_fraction: float = 0.2,
-        class_weight: str | dict[Any, float] | None = None,
-        random_state: int | RandomState | None = None,
-        device: str = "auto",
-    ) -> None:
-        self._keep(locals())
+    _model: ClassVar[Model] = gcn
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GLCN(GraphClassifier):
     """Graph learning-convolutional network (Jiang et al. 2019).
 
@@ -118,7 +92,15 @@ class GLCN(GraphClassifier):
     {shared}
     """
 
-    _model = glcn
+    projection: int = 70
+    lambda0: float = 0.01
+    gamma: float = 0.01
+    hidden: int = 30
+    dropout: float = 0.6
+    learning_rate: float = 0.005
+    weight_decay: float = 1e-4
+
+    _model: ClassVar[Model] = glcn
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **GraphClassifier._parameter_constraints,
         "projection": COUNT,
@@ -126,27 +108,8 @@ class GLCN(GraphClassifier):
         "gamma": NOT_NEGATIVE,
     }
 
-    def __init__(
-        self,
-        *,
-        projection: int = 70,
-        lambda0: float = 0.01,
-        gamma: float = 0.01,
-        hidden: int = 30,
-        dropout: float = 0.6,
-        learning_rate: float = 0.005,
-        weight_decay: float = 1e-4,
-        max_epochs: int = 5000,
-        patience: int = 50,
-        neighbours: int | None = None,
-        validation_fraction: float = 0.2,
-        class_weight: str | dict[Any, float] | None = None,
-        random_state: int | RandomState | None = None,
-        device: str = "auto",
-    ) -> None:
-        self._keep(locals())
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class AGNN(GraphClassifier):
     """Attention-based graph neural network (Thekumparampil et al. 2018).
 
@@ -161,26 +124,10 @@ class AGNN(GraphClassifier):
     {shared}
     """
 
-    _model = agnn
+    steps: int = 2
+
+    _model: ClassVar[Model] = agnn
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **GraphClassifier._parameter_constraints,
         "steps": COUNT,
     }
-
-    def __init__(
-        self,
-        *,
-        steps: int = 2,
-        hidden: int = 16,
-        dropout: float = 0.5,
-        learning_rate: float = 0.01,
-        weight_decay: float = 5e-4,
-        max_epochs: int = 5000,
-        patience: int = 50,
-        neighbours: int | None = None,
-        validation_fraction: float = 0.2,
-        class_weight: str | dict[Any, float] | None = None,
-        random_state: int | RandomState | None = None,
-        device: str = "auto",
-    ) -> None:
-        self._keep(locals())

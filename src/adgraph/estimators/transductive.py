@@ -1,5 +1,7 @@
 """What the graph estimators share: labels, early stopping, and scoring new subjects."""
 
+from dataclasses import dataclass
+from inspect import cleandoc
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -23,7 +25,8 @@ NOT_NEGATIVE = [Interval(Real, 0, None, closed="left")]
 _FRACTION = [Interval(Real, 0, 1, closed="left")]
 _NOT_SETTINGS = ("neighbours", "validation_fraction", "class_weight", "random_state", "device")
 
-SHARED_DOCS = """hidden : int
+_SHARED_DOCS = """
+    hidden : int
         The number of hidden units.
     dropout : float
         The share of hidden units dropped in training.
@@ -53,11 +56,25 @@ SHARED_DOCS = """hidden : int
     validation_mask_ : (n,)
         The subjects whose labels chose the stopping epoch, and were not trained on.
     n_iter_, best_epoch_ : int
-        The number of epochs run, and the one kept."""
+        The number of epochs run, and the one kept.
+"""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GraphClassifier(ClassifierMixin, BaseEstimator):
     """A graph model in the manner of `sklearn.semi_supervised`."""
+
+    hidden: int = 16
+    dropout: float = 0.5
+    learning_rate: float = 0.01
+    weight_decay: float = 5e-4
+    max_epochs: int = 5000
+    patience: int = 50
+    neighbours: int | None = None
+    validation_fraction: float = 0.2
+    class_weight: str | dict[Any, float] | None = None
+    random_state: int | np.random.RandomState | None = None
+    device: str = "auto"
 
     _model: ClassVar[Model]
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -74,14 +91,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         "device": [StrOptions({"auto", "cpu", "cuda"})],
     }
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store the arguments of `__init__` unchanged, as scikit-learn requires."""
-        for name in self._parameter_constraints:
-            setattr(self, name, arguments[name])
-
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{shared}", SHARED_DOCS)
+        cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(_SHARED_DOCS))
 
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike, validation_mask: ArrayLike | None = None) -> Self:

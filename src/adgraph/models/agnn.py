@@ -25,7 +25,7 @@ class AGNNNetwork(Network):
 
     def forward(self, parameters: Tensors, batch: Batch) -> Forward:
         hidden = matmul(self.features, parameters["input"]).relu()
-        for beta in parameters["beta"].split(1, dim=1):
+        for beta in parameters["beta"][..., None].unbind(1):
             squares = (hidden * hidden).sum(-1, keepdim=True)
             unit = hidden * squares.clamp(min=_SMALLEST_SQUARED_NORM).rsqrt()
             attention = edge_softmax(beta * edge_dot(unit, self.edges), self.edges)

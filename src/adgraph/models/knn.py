@@ -46,7 +46,7 @@ def knn_graph(features: Floats, neighbours: int | None = None) -> Graph:
 
 def log_weight(squared_distance: Floats, theta: float) -> Floats:
     """The logarithm of an edge's Gaussian weight."""
-    return np.maximum(-squared_distance / (2 * theta**2), _SMALLEST_LOG_WEIGHT)
+    return np.clip(-squared_distance / (2 * theta**2), _SMALLEST_LOG_WEIGHT, 0)
 
 
 def _nearest_others(points: Floats, k: int) -> tuple[Ints, Floats]:

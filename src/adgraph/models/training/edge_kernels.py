@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -115,7 +115,8 @@ def _abs(_: Any, vector: Any) -> Any:
 @intrinsic
 def _times_sign(_: Any, vector: Any, of: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, sign, zero = *args, args[0].type(None)
+        value, sign = args
+        zero = value.type(None)
         below = builder.select(builder.fcmp_ordered("<", sign, zero), builder.fneg(value), zero)
         return builder.select(builder.fcmp_ordered(">", sign, zero), value, below)
 

@@ -60,7 +60,7 @@ class Edges:
     def pairs(self) -> tuple[Tensor, Tensor, Tensor]:
         """The two ends of each pair that is joined, listed once, and each edge's pair."""
         keys = self.rows.maximum(self.columns) * self.n + self.rows.minimum(self.columns)
-        keys, pair_of_edge = keys.unique(return_inverse=True)
+        keys, pair_of_edge = torch.unique(keys, return_inverse=True)
         return keys // self.n, keys % self.n, pair_of_edge
 
     @cached_property

@@ -38,6 +38,7 @@ def fit_grid(
     for number, setting in enumerate(settings):
         groups[tuple(setting[name] for name in kind.structure)].append(number)
 
+    shape = len(splits), len(settings)
     results: dict[str, NDArray[Any]] = {}
     cohort = stored_cohort(data) if compute.keep_state else {}
     states = [[dict(cohort) for _ in settings] for _ in splits] if compute.keep_state else None
@@ -51,8 +52,7 @@ def fit_grid(
                 for name, tensor in _summarise(network, grid, finished).items():
                     values = tensor.numpy(force=True)
                     if name not in results:
-                        shape = len(splits), len(settings), *values.shape[1:]
-                        results[name] = np.zeros(shape, values.dtype)
+                        results[name] = np.zeros(shape + values.shape[1:], values.dtype)
                     results[name][at] = values
                 if states is not None:
                     for name, tensor in finished.best.items():
@@ -65,7 +65,7 @@ def fit_grid(
         ranking_loss=results.pop("ranking_loss", None),
         epochs=results.pop("epochs"),
         best_epoch=results.pop("best_epoch"),
-        diagnostics=results,
+        diagnostics=results | {"gpu": np.full(shape, float(device.type == "cuda"))},
         states=states,
     )
 
@@ -132,8 +132,8 @@ def _train(network: Network, grid: Grid, size: int) -> Iterator[_Running]:
     while len(running.fits):
         batch = grid.batch(running.fits)
         remaining = running.last_epoch + 1 - running.epochs
-        rounds = int(remaining.min().clamp(min=_EPOCHS_PER_ROUND).minimum(remaining.max()))
-        _run_epochs(network, running, batch, rounds)
+        count = int(remaining.min().clamp(min=_EPOCHS_PER_ROUND).minimum(remaining.max()))
+        _run_epochs(network, running, batch, count)
         stopped = running.epochs > running.last_epoch
         if stopped.any():
             yield running.select(stopped.nonzero()[:, 0])
