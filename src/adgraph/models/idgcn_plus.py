@@ -54,7 +54,8 @@ class IDGCNPlusNetwork(Network):
         weights, bias = learned.weights @ to_all_classes, learned.bias @ to_all_classes
         space = np.column_stack([_unit(learned.embedding, x), _unit(weights, x)])
         own = x @ weights + bias
-        graph = knn_graph(x @ space, self.data.graph and self.data.graph.neighbours)
+        assert self.data.graph is not None
+        graph = knn_graph(x @ space, self.data.graph.neighbours)
         return {
             "weights": weights,
             "bias": bias,
@@ -92,7 +93,7 @@ def fit_grid(
 
 def score_new(state: State, setting: Setting, features: Floats) -> Floats:
     """Each new subject listens to their nearest stored subjects in the learned space."""
-    fitted = {
+    fitted: dict[str, Floats] = {
         name.removeprefix(new_subjects.PARAMETER): np.asarray(value, dtype=np.float64)
         for name, value in state.items()
         if name.startswith(new_subjects.PARAMETER)
