@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state, compute_sample_weight
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import _threadpool_controller_decorator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from adgraph.models.interface import UNLABELLED, Compute, Data, Floats, Ints, Mask, Model, Split
@@ -96,6 +97,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(_SHARED_DOCS))
 
     @_fit_context(prefer_skip_nested_validation=True)
+    @_threadpool_controller_decorator(limits=1, user_api="blas")  # The products are small.
     def fit(self, X: ArrayLike, y: ArrayLike, validation_mask: ArrayLike | None = None) -> Self:
         """Learn from the graph of all rows of X, and from the labels in y that are not -1.
 

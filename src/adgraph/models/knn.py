@@ -46,7 +46,8 @@ def knn_graph(features: Floats, neighbours: int | None = None) -> Graph:
 
 def log_weight(squared_distance: Floats, theta: float) -> Floats:
     """The logarithm of an edge's Gaussian weight."""
-    return np.clip(-squared_distance / (2 * theta**2), _SMALLEST_LOG_WEIGHT, 0)
+    logarithm: Floats = -squared_distance / (2 * theta**2)
+    return logarithm.clip(min=_SMALLEST_LOG_WEIGHT)
 
 
 def _nearest_others(points: Floats, k: int) -> tuple[Ints, Floats]:
