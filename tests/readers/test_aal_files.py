@@ -21,6 +21,8 @@ def scans(*paths):
     ("name", "person", "visit", "repeat"),
     [
         ("mwp1sub-01_T1w.nii", "sub-01", "", ""),
+        ("mwp1999_S_0001_M24.nii", "999_S_0001", "m24", ""),
+        ("mwp1999_S_0001_2011-03-20.nii", "999_S_0001", "2011-3-20", ""),
         ("mwp1rsub-01_ses-2_acq-mprage_run-1_T1w.nii", "sub-01", "2", "_acq-mprage_run-1"),
         ("mwc1sub-A_01_T1w.nii.gz", "sub-A_01", "", ""),
         ("sub-01/mri/mwp1T1.nii", "sub-01", "", ""),
@@ -53,9 +55,19 @@ def test_one_persons_visits_may_share_a_name(tmp_path):
 
 
 def test_a_linked_subject_folder_keeps_its_own_name(tmp_path):
-    touch(tmp_path, "sub-01/mri/mwp1T1.nii")
-    (tmp_path / "input").symlink_to("sub-01")
-    assert scans(tmp_path / "input") == [("sub-01", "", "")]
+    touch(tmp_path, "0007/mri/mwp1T1.nii")
+    (tmp_path / "sub-01").symlink_to("0007")
+    assert scans(tmp_path / "sub-01") == [("sub-01", "", "")]
+
+
+def test_folders_of_one_session_each_name_the_visit(tmp_path):
+    touch(tmp_path, "ses-1/mwp1sub-01.nii", "ses-2/mwp1sub-01.nii")
+    assert scans(*tmp_path.iterdir()) == [("sub-01", "1", ""), ("sub-01", "2", "")]
+
+
+def test_months_beside_a_baseline_are_visits(tmp_path):
+    touch(tmp_path, "mwp1p01_bl.nii", "mwp1p01_m12.nii")
+    assert scans(tmp_path) == [("p01", "bl", ""), ("p01", "m12", "")]
 
 
 def test_only_the_modulated_grey_matter_is_listed(tmp_path):

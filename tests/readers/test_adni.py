@@ -41,6 +41,28 @@ def test_codes_agree_with_the_published_ones(real_data):
             assert CODES[f"{row['hemi']}_{row['region']}_{kind}"] == row[f"{kind}_column"]
 
 
+# ADNI's dictionary from ST11 to ST62, and again for the right from ST70. `-` is not a feature.
+DICTIONARY = """
+AccumbensArea Amygdala Bankssts CaudalAnteriorCingulate CaudalMiddleFrontal Caudate - - - - - -
+Cuneus Entorhinal FrontalPole Fusiform - - Hippocampus - InferiorParietal InferiorTemporal -
+IsthmusCingulate LateralOccipital LateralOrbitofrontal LateralVentricle Lingual MedialOrbitofrontal
+MiddleTemporal - Pallidum Paracentral Parahippocampal ParsOpercularis ParsOrbitalis ParsTriangularis
+Pericalcarine Postcentral PosteriorCingulate Precentral Precuneus Putamen RostralAnteriorCingulate
+RostralMiddleFrontal SuperiorFrontal SuperiorParietal SuperiorTemporal Supramarginal TemporalPole
+Thalamus TransverseTemporal
+"""
+
+
+def test_every_code_has_the_name_that_adnis_dictionary_gives_it():
+    names = {129: "LeftInsula", 130: "RightInsula"}
+    for side, first in (("Left", 11), ("Right", 70)):
+        names |= dict(enumerate((side + name for name in DICTIONARY.split()), first))
+    kinds = {"CV": "volume", "TA": "thickness", "TS": "thicknessstd", "SV": "subcortical"}
+    for feature, code in CODES.items() - {("eTIV", "ST10CV")}:
+        spelled = feature.replace("lh_", "left").replace("rh_", "right").replace("-", "")
+        assert spelled.lower() == f"{names[int(code[2:-2])]}_{kinds[code[-2:]]}".lower()
+
+
 def test_well_known_codes_land_in_their_columns(read):
     cells = {"ST10CV": 1500000, "ST24TA": 3.1, "ST83CV": 1900, "ST29SV": 3500, "ST24TS": 0.7}
     _, found = read({"subcortical": True, "thickness_sd": True}, UCSFFSX7=[scan(1, **cells)])

@@ -39,12 +39,32 @@ def test_a_real_folder_is_read_as_written(real_data, parcellation, file):
 
 def test_a_subjects_folder_one_subject_or_its_stats(tmp_path):
     stats = write_subject(tmp_path / "all", "anna")
-    (tmp_path / "link").symlink_to(stats.parent)
-    for path in (tmp_path / "all", stats.parent, stats, tmp_path / "link"):
+    for path in (tmp_path / "all", stats.parent, stats):
         found = read_desikan68([path])
         assert list(found.features) == samples.DEFAULT_COLUMNS
         assert people(found) == ["anna"]
         assert is_scan(found, "anna")
+
+
+def test_a_linked_subject_has_the_links_name(tmp_path):
+    (tmp_path / "sub-01").symlink_to(write_subject(tmp_path / "runs", "0007").parent)
+    assert is_scan(read_desikan68([tmp_path / "sub-01"]), "sub-01", "0007")
+
+
+def test_runs_named_one_by_one_equal_their_folder(tmp_path):
+    for name in ("x1", "x2", "anna_base", "x1.long.anna_base", "x2.long.anna_base", "fsaverage"):
+        write_subject(tmp_path, name)
+    found = read_desikan68(tmp_path.iterdir())
+    assert (people(found), found.excluded) == (["anna"], {})
+    assert is_scan(found, "anna", "x1")
+
+
+def test_two_runs_of_one_name_are_not_taken_for_each_other(tmp_path):
+    paths = [tmp_path / site / "sub-01" for site in ("north", "south")]
+    for path in paths:
+        write_subject(path.parent, path.parent.name).parent.rename(path)
+    with pytest.raises(StudyError, match=r"sub-01: lh_bankssts_volume is .* but"):
+        read_desikan68(paths)
 
 
 def test_columns_are_found_by_name(tmp_path):

@@ -60,6 +60,21 @@ def test_a_follow_up_does_not_stand_in_for_a_missing_baseline():
     assert choose_scans(scans)[1] == {"b": "has no baseline visit; the first is m24"}
 
 
+def test_months_beside_a_baseline_are_visits_and_otherwise_part_of_the_id():
+    scans = split_ids(["p1_bl", "p1_m12", "p2_baseline", "p2_followup", "p3_M12", "p3_M24"])
+    chosen, excluded = choose_scans(scans.values())
+    assert chosen == {"p1": [Scan("p1", "bl")], "p2": [Scan("p2", "bl")]}
+    assert excluded == {"p3": "has no baseline visit; the first is m12"}
+    assert list(split_ids(["AD_M01", "AD_M02"]).values()) == [Scan("AD_M01"), Scan("AD_M02")]
+
+
+@pytest.mark.parametrize("name", ["999_S_0001_I{}", "ADNI_999_S_0001_MR_MPR_Br_{}_S1000_I2000"])
+def test_adnis_image_numbers_do_not_say_which_scan_came_first(name):
+    chosen, excluded = choose_scans(split_id(name.format(number)) for number in (20070, 20080))
+    assert not chosen
+    assert "cannot tell which" in str(excluded)
+
+
 def test_a_named_visit():
     scans = [split_id(name) for name in ("a_ses-M00", "a_ses-M012", "b_ses-M00")]
     assert choose_scans(scans, "ses-m12") == ({"a": [scans[1]]}, {"b": "has no visit m12"})

@@ -1,13 +1,12 @@
 """nilearn's real loader, on invented people who are stored as it stores its download."""
 
 import pytest
-import requests
 
 from adgraph.errors import StudyError
 from adgraph.readers.aal90 import read_aal90
 from adgraph.readers.oasis import fetch_oasis1
 from adgraph.readers.participants import read_participants
-from tests.readers.grey_matter import save, touch
+from tests.readers.oasis_samples import go_offline, write_download
 
 TABLE = """\
 ID,M/F,Hand,Age,Educ,SES,MMSE,CDR,eTIV,nWBV,ASF,Delay
@@ -23,24 +22,12 @@ OAS1_0001_MR2,M,R,60,1,1,30,0,1500,0.7,1.1,10
 
 @pytest.fixture(autouse=True)
 def offline(monkeypatch):
-    def refuse(*_, **__):
-        raise requests.ConnectionError("no network")
-
-    monkeypatch.setattr(requests.Session, "send", refuse)
-    monkeypatch.setattr("time.sleep", lambda _: None)
+    go_offline(monkeypatch)
 
 
 @pytest.fixture
 def downloaded(tmp_path):
-    store = tmp_path / "download" / "oasis1"
-    for number in range(1, 458):
-        scan = f"OAS1_{number:04}_MR1"
-        names = [f"{scan}/mwc{tissue}{scan}_mpr_anon_fslswapdim_bet.nii.gz" for tissue in (1, 2)]
-        touch(store, *names)
-        if number < 5:
-            save(store / names[0], scale=1 / number)
-    (store / "oasis_cross-sectional.csv").write_text(TABLE)
-    return touch(store, "data_usage_agreement.txt").parent
+    return write_download(tmp_path / "download", TABLE)
 
 
 def test_the_old_and_rated_become_a_study(downloaded):

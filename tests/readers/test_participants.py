@@ -136,6 +136,7 @@ def test_a_number_with_two_readings_is_refused(read, cells):
 def test_one_row_a_person(read):
     text = "id,session_id,diagnosis\na,ses-M12,AD\na,ses-M00,MCI\nb,ses-M00,NC\n"
     assert read(text)["label"].to_dict() == {"a": "MCI", "b": "NC"}
+    assert read(text)["visit"].to_dict() == {"a": "bl", "b": "bl"}
     later = read(text, visit="M12")
     assert later["label"].dropna().to_dict() == {"a": "AD"}
     assert later["problem"].dropna().to_dict() == {"b": "has no visit m12"}

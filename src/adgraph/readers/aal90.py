@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,7 @@ def read_aal90(
     offer = gather(paths)
     readings, maps = _choose(offer, visit)
     if not offer.maps:
-        found = combine(readings, REGIONS, visit)
-        return MapExtraction(found.features, found.excluded, found.provenance)
+        return MapExtraction(**vars(combine(readings, REGIONS, visit)))
     image = label_image(atlas)
     regions = Regions(image)
     meter = VolumeMeter(regions, max_nan_share)
@@ -75,11 +74,14 @@ def read_aal90(
                 progress(done, len(maps))
         found = combine(readings, REGIONS, visit)
         provenance = _provenance(found, summary) | {"atlas": describe(atlas, image)}
+        found = replace(found, provenance=provenance)
         if not summary.people:
-            return MapExtraction(found.features, found.excluded, provenance)
-        labels = as_image(regions.grid.sample(regions.labels, PICTURE_GRID))
+            return MapExtraction(**vars(found))
         return MapExtraction(
-            found.features, found.excluded, provenance, summary.mean(), labels, summary.similarity()
+            **vars(found),
+            mean_map=summary.mean(),
+            atlas_image=as_image(regions.grid.sample(regions.labels, PICTURE_GRID)),
+            similarity=summary.similarity(),
         )
 
 

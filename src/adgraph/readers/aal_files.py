@@ -49,8 +49,6 @@ def find_sources(paths: Iterable[Path | str]) -> list[Source]:
                 sources.append(Source(path, images))
         elif IMAGE_SUFFIX.search(path.name):
             named.append(path)
-        elif IMAGE_SUFFIX.search(path.resolve().name):
-            named.append(path.resolve())
         else:
             sources.append(Source(path, table=path))
     return [*sources, Source(None, _best_kinds(named))] if named else sources

@@ -15,6 +15,7 @@ from adgraph.readers.feature_tables import Reading, table_readings
 from adgraph.readers.ids import Scan
 from adgraph.readers.map_ids import map_scans
 from adgraph.readers.map_kinds import CLINICA, FSL, UNUSABLE, kind_of
+from adgraph.readers.paths import origin
 from adgraph.readers.table_ids import is_id_header
 from adgraph.readers.tables import Table, header_key, read_tables, some_of
 
@@ -72,7 +73,7 @@ def _usable_maps(source: Source) -> list[Path]:
             f"{where}: by their names, none of the images can be used. {'; '.join(found)}. "
             f"Give {_MAPS}."
         )
-    folders = {path.parent.name for path in source.images.get(CLINICA, ())}
+    folders = {origin(path).parent.name for path in source.images.get(CLINICA, ())}
     if len(groups := sorted(name for name in folders if name.startswith("group-"))) > 1:
         found = [f"Clinica's template {group}" for group in groups]
     if len(found) > 1:

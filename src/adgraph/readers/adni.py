@@ -13,6 +13,7 @@ from adgraph.readers.adni_scans import Run, accepted_ratings, best_run, first_vi
 from adgraph.readers.adni_tables import SCAN_TABLES, AdniTable, ptids, read_adni_tables
 from adgraph.readers.desikan_columns import ATLAS_NAMES, Layout, version_notes
 from adgraph.readers.extraction import Extraction
+from adgraph.readers.visits import ALSO_CALLED
 
 _COLUMN_TYPES = {
     "label": "str",
@@ -20,6 +21,7 @@ _COLUMN_TYPES = {
     "sex": "str",
     "site": "str",
     "mmse": "float",
+    "visit": "str",
     "problem": "str",
 }
 
@@ -38,7 +40,8 @@ def read_adni(
 
     Everyone is described on the day of their first scan in the tables, or of their first
     diagnosis if they have no scan. That scan may be years after they joined; `at_entry` refuses
-    such scans, for a study whose labels must also fit the same people's baseline maps.
+    such scans, for a study whose labels must also fit the same people's baseline maps, and adds
+    the `visit` that a map must be of.
     """
     accepted = accepted_ratings(accepted_qc)
     layout = Layout(subcortical=subcortical, thickness_sd=thickness_sd)
@@ -60,6 +63,8 @@ def read_adni(
                 excluded[person] = str(error)
         people[person] = _describe(clinical, rid, day, window_days, horizon_months)
         people[person]["site"] = sites.get(rid)
+        if at_entry and day:
+            people[person]["visit"] = f"bl{ALSO_CALLED}{day}"
 
     runs = dict(sorted(chosen.items()))
     features = pd.DataFrame(

@@ -14,7 +14,7 @@ from adgraph.readers.desikan_columns import (
     Layout,
     version_notes,
 )
-from adgraph.readers.desikan_files import Subject, find_sources
+from adgraph.readers.desikan_files import Sources, Subject, find_sources
 from adgraph.readers.desikan_tables import (
     NotTheseFeaturesError,
     OtherAtlasError,
@@ -47,9 +47,9 @@ def read_desikan68(
     paths = list(paths)
     readings: list[Reading] = []
     problems: list[str] = []
-    for path in paths:
+    for sources in find_sources(paths):
         try:
-            readings += _read_path(Path(path), layout)
+            readings += _read_sources(sources, layout)
         except StudyError as error:
             problems += error.problems
     if problems:
@@ -62,8 +62,8 @@ def read_desikan68(
     return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[parcellation]})
 
 
-def _read_path(path: Path, layout: Layout) -> list[Reading]:
-    sources = find_sources(path)
+def _read_sources(sources: Sources, layout: Layout) -> list[Reading]:
+    path = sources.path
     readings = _read_subjects(path, sources.subjects, layout)
     problems: list[str] = []
     other_atlas: list[str] = []

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from adgraph.readers.ids import Scan, split_ids
+from adgraph.readers.paths import origin
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".xlsm", ".xls")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".xlsm", ".xls")
 # What follows `lh.` or `rh.`, in order of preference. FastSurfer writes the `mapped` ones.
 APARC_FILES = {
     "desikan": ("aparc.stats",),
@@ -42,8 +43,12 @@ class Subject:
 
 @dataclass(frozen=True)
 class Sources:
-    """What one path holds. Tables found in a folder may be about something else."""
+    """What one path holds, or all the runs that were named one by one.
 
+    Tables found in a folder may be about something else.
+    """
+
+    path: Path
     subjects: list[Subject] = field(default_factory=list)
     tables: list[Path] = field(default_factory=list)
 
@@ -51,8 +56,7 @@ class Sources:
 def input_files(paths: Iterable[Path | str]) -> list[Path]:
     """Every file whose content or presence can change what `read_desikan68` returns."""
     files = []
-    for path in paths:
-        sources = find_sources(Path(path))
+    for sources in find_sources(paths):
         files += sources.tables
         for subject in sources.subjects:
             # A failed run has no files, but is still someone to exclude.
@@ -60,50 +64,62 @@ def input_files(paths: Iterable[Path | str]) -> list[Path]:
     return files
 
 
-def find_sources(path: Path) -> Sources:
-    """Look in a table, a subject's folder, a subjects folder, a CAPS or a folder of tables."""
-    if not path.is_dir():
-        return Sources(tables=[path])
-    if _stats_files(path):
-        return Sources(_subjects({path.resolve().parent.name: path}))
+def find_sources(paths: Iterable[Path | str]) -> list[Sources]:
+    """Runs named one by one are taken together, so that templates and visits are known as such."""
+    sources, runs = [], {}
+    for path in map(Path, paths):
+        inside = set(_names(path))
+        if not path.is_dir():
+            sources.append(Sources(path, tables=[path]))
+        elif inside & _STATS_FILES:
+            runs[path] = _run_name(origin(path).parent)
+        elif _stats_files(path / "stats") or {"mri", "surf"} <= inside:
+            if "base-tps" not in inside:
+                runs[path / "stats"] = _run_name(origin(path))
+        else:
+            sources.append(_search(path))
+    return [*sources, Sources(next(iter(runs)).parent, _subjects(runs))] if runs else sources
+
+
+def _run_name(folder: Path) -> str:
+    return f"{folder.parent.name}_{folder.name}" if folder.name.startswith("ses-") else folder.name
+
+
+def _search(path: Path) -> Sources:
+    """Look in a subjects folder, a CAPS, one person's folder of sessions or a folder of tables."""
     names = _names(path)
-    if _stats_files(path / "stats") or {"mri", "surf", "scripts"} <= set(names):
-        return Sources(_subjects({path.resolve().name: path / "stats"}))
     root = path / "subjects" if "subjects" in names else path
+    people = {name: root / name for name in _names(root)}
+    if any(name.startswith("ses-") and _session(path / name, name) != ({}, []) for name in names):
+        people = {origin(path).name: path}
     folders, clinica_tables = {}, []
-    for name in _names(root):
-        inside = _names(root / name)
-        if _is_run(root / name, inside):
-            folders[name] = root / name / "stats"
+    for name, folder in people.items():
+        inside = _names(folder)
+        if _is_run(folder, inside):
+            folders[folder / "stats"] = name
         for session in (entry for entry in inside if entry.startswith("ses-")):
-            runs, tables = _session(root / name / session)
+            runs, tables = _session(folder / session, f"{name}_{session}")
             folders |= runs
             clinica_tables += tables
     subjects = _subjects(folders)
     if clinica_tables or any(subject.files for subject in subjects):
         # Tables beside the subjects were made from them, perhaps long ago.
-        return Sources(subjects, clinica_tables)
-    return Sources(tables=list(tables_in(path)))
+        return Sources(path, subjects, clinica_tables)
+    tables = [path / name for name in names if name.lower().endswith(_TABLE_SUFFIXES)]
+    return Sources(path, tables=[table for table in tables if not table.is_dir()])
 
 
-def tables_in(folder: Path) -> Iterator[Path]:
-    for name in _names(folder):
-        if name.lower().endswith(TABLE_SUFFIXES) and not (folder / name).is_dir():
-            yield folder / name
-
-
-def _session(folder: Path) -> tuple[dict[str, Path], list[Path]]:
+def _session(folder: Path, name: str) -> tuple[dict[Path, str], list[Path]]:
     """The run in sub-X/ses-Y, or else Clinica's tables of it."""
-    name = f"{folder.parent.name}_{folder.name}"
     inside = _names(folder)
     if _is_run(folder, inside):
-        return {name: folder / "stats"}, []
+        return {folder / "stats": name}, []
     clinica = folder / "t1" / "freesurfer_cross_sectional"
     measures = clinica / "regional_measures"
     tables = [measures / table for table in _names(measures) if CLINICA_TABLE.fullmatch(table)]
     if tables and not _stats_files(clinica / name / "stats"):
         return {}, tables
-    return ({name: clinica / name / "stats"} if clinica.is_dir() else {}), []
+    return ({clinica / name / "stats": name} if clinica.is_dir() else {}), []
 
 
 def _is_run(folder: Path, inside: list[str]) -> bool:
@@ -113,10 +129,13 @@ def _is_run(folder: Path, inside: list[str]) -> bool:
     return "base-tps" not in inside and not {"stats", "mri", "surf"}.isdisjoint(inside)
 
 
-def _subjects(folders: dict[str, Path]) -> list[Subject]:
-    scans = split_ids([name for name in folders if not _TEMPLATE.fullmatch(name)])
+def _subjects(names: dict[Path, str]) -> list[Subject]:
+    """`names` has the name of the run for each `stats` folder."""
+    scans = split_ids([name for name in names.values() if not _TEMPLATE.fullmatch(name)])
     return [
-        Subject(scan, folders[name], _stats_files(folders[name])) for name, scan in scans.items()
+        Subject(scans[name], stats, _stats_files(stats))
+        for stats, name in names.items()
+        if name in scans
     ]
 
 

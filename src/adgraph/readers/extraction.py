@@ -15,8 +15,15 @@ class Extraction:
         excluded: The reason, for each participant who could not be read.
         provenance: For the report, so JSON and aggregates only: no ID and no path.
             `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy.
+        visits: The visit of each participant's scan, where the inputs name it.
     """
 
     features: pd.DataFrame
     excluded: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def head_size_corrected(self) -> bool | None:
+        """Whether the maps were of a kind that is. A table does not say."""
+        return self.provenance.get("head_size_corrected") if self.provenance.get("software") else None
+    visits: dict[str, str] = field(default_factory=dict)

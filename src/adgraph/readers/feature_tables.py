@@ -10,7 +10,7 @@ import pandas as pd
 from adgraph.errors import StudyError, SubjectError
 from adgraph.readers import limits
 from adgraph.readers.extraction import Extraction
-from adgraph.readers.ids import Scan, choose_scans
+from adgraph.readers.ids import Scan, choose_scans, visit_of
 from adgraph.readers.table_ids import row_scans
 from adgraph.readers.table_numbers import Cell, read_numbers
 from adgraph.readers.tables import Table, header_key, some_of
@@ -86,7 +86,8 @@ def combine(
     if unused := len(by_scan) - sum(map(len, chosen.values())):
         which = "the baseline" if visit is None else "the chosen visit"
         notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
-    if len({scan.visit for person in rows for scan in chosen[person]} - {""}) > 1:
+    visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
+    if len(set(visits.values())) > 1:
         notes.append("The scans used do not all have the same visit name.")
     if longitudinal := sum(chosen[person][0].longitudinal for person in rows):
         notes.append(
@@ -98,6 +99,7 @@ def combine(
         pd.DataFrame(list(rows.values()), index=index, columns=list(features), dtype=float),
         dict(sorted(excluded.items())),
         {"software": dict(sorted(software.items())), "notes": notes},
+        visits,
     )
 
 

@@ -3,27 +3,31 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 from adgraph.errors import StudyError, SubjectError
 
+K = TypeVar("K")
+
 _PTID = r"(?:sub-)?(?:ADNI_?)?\d{3}_?S_?\d{4,5}"
 _ADNI = re.compile(r"(?:(?:adni_?)?\d{3}_s_|adni\d{3}s|adni_rid_)(\d{1,5})")
+# What follows the ID in the names of ADNI's images. Its numbers do not give their order in time.
+_ADNI_IMAGE = r"(?:mr_|[is]\d{4}).*"
 # Tried in turn. `repeat` tells apart the scans of one visit.
 _NAMINGS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?P<person>.+?)[_/]ses-(?P<visit>[^_/]+)(?P<repeat>.*)",
         r"(?P<person>sub-.+?)(?P<visit>)(?P<repeat>_(?:run-|acq-|rec-|T1w).*)",
-        rf"(?P<person>{_PTID})_(?P<visit>[^_]+)(?P<repeat>.*)",
+        rf"(?P<person>{_PTID})_(?P<visit>{_ADNI_IMAGE}|[^_]+)(?P<repeat>.*)",
         r"(?P<person>OAS\d_?\d{4})_(?:[a-z0-9]+_(?=d))?(?P<visit>(?:MR|d)\d+)(?P<repeat>)",
-        r"(?P<person>.+)[_.-](?P<visit>(?:tp|visit)\d+)(?P<repeat>)",
+        r"(?P<person>.+)[_.-](?P<visit>(?:tp|visit)\d+|bl|baseline|follow-?up\d*)(?P<repeat>)",
     )
 ]
 _TEMPLATE_AFFIX = re.compile(r"^(base|template)[_.-]|[_.-](base|template|long-\w+)$", re.I)
 # In order of preference, where a person has several.
-_BASELINES = ("bl", "scmri", "sc", "screening", "init", "pre")
+BASELINES = ("bl", "scmri", "sc", "screening", "init", "pre")
 
 
 class Scan(NamedTuple):
@@ -58,7 +62,17 @@ def split_ids(identifiers: Collection[str]) -> dict[str, Scan]:
             scans[timepoint] = split_id(identifier)._replace(longitudinal=False)
         if base != timepoint:
             scans.pop(base, None)
-    return scans
+    return split_months(scans)
+
+
+def split_months(scans: Mapping[K, Scan]) -> dict[K, Scan]:
+    """Beside `p01_bl`, `p01_m12` is a visit. Elsewhere it may be a whole ID, as `AD_M01` is."""
+    split = dict(scans)
+    if any(scan.visit == "bl" for scan in scans.values()):
+        for key, scan in scans.items():
+            if not scan.visit and (found := re.fullmatch(r"(.+)[_.-]([mM]\d+)", scan.person)):
+                split[key] = scan._replace(person=found[1], visit=visit_key(found[2]))
+    return split
 
 
 def match_key(identifier: str) -> str:
@@ -87,13 +101,14 @@ def baseline_visit(visits: Collection[str]) -> str:
     """The first of one person's visits, given as keys. SubjectError if their order is unknown."""
     if len(visits) == 1:
         return next(iter(visits))
-    for name in _BASELINES:
+    for name in BASELINES:
         if name in visits:
             return name
     numbers = {visit: [int(n) for n in re.findall(r"[0-9]{1,20}", visit)] for visit in visits}
     numbered_alike = len({re.sub(r"[0-9]+", "#", visit) for visit in visits}) == 1
     # A date sorts only with its year first: 01/02/2024 has two readings.
-    if numbered_alike and all(len(n) == 1 or n[0] > 1900 for n in numbers.values()):
+    ordered = numbered_alike and all(len(n) == 1 or n[0] > 1900 for n in numbers.values())
+    if ordered and not any(re.fullmatch(_ADNI_IMAGE, visit) for visit in visits):
         return min(visits, key=numbers.__getitem__)
     listed = ", ".join(sorted(visit or "(unnamed)" for visit in visits))
     raise SubjectError(
@@ -120,7 +135,7 @@ def choose_scans(
             f"params.yaml: data.visit is {visit!r}, which nobody has. "
             f"Use one of: {', '.join(sorted(known)[:12])}."
         )
-    follows_up = not known.isdisjoint(_BASELINES) and any(len(own) > 1 for own in visits)
+    follows_up = not known.isdisjoint(BASELINES) and any(len(own) > 1 for own in visits)
     chosen, excluded = {}, {}
     for own in people.values():
         try:
@@ -130,6 +145,11 @@ def choose_scans(
     return chosen, excluded
 
 
+def visit_of(scans: Iterable[Scan]) -> str:
+    """The visit of a scan from `choose_scans`, if any of its spellings names one."""
+    return max(scan.visit for scan in scans)
+
+
 def _choose(scans: list[Scan], wanted: str | None, follows_up: bool) -> list[Scan]:
     visits = {scan.visit for scan in scans}
     if len(visits - {""}) == 1:
@@ -137,7 +157,7 @@ def _choose(scans: list[Scan], wanted: str | None, follows_up: bool) -> list[Sca
     if wanted is None or visits == {""}:
         wanted = baseline_visit(visits)
         # A later scan would be paired with the baseline's diagnosis.
-        if follows_up and re.fullmatch(r"m[0-9]+", wanted):
+        if follows_up and re.fullmatch(r"m[0-9]+|follow-?up[0-9]*", wanted):
             raise SubjectError(f"has no baseline visit; the first is {wanted}")
     elif wanted not in visits:
         raise SubjectError(f"has no visit {wanted}")

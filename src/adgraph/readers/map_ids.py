@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from adgraph.readers.ids import Scan, split_id, visit_key
+from adgraph.readers.ids import Scan, split_id, split_months, visit_key
 from adgraph.readers.map_kinds import kind_of, stem
+from adgraph.readers.paths import origin
 
+_ADNI_VISIT = r"(?i:bl|baseline|sc|scmri|init|(m|y|v|tp|visit)\d+|ses-[^_]+|\d{4}-\d\d-\d\d)"
 _STANDARD_IDS = (
-    re.compile(r"(?<!\d)\d{3}_S_\d{4,5}(?!\d)(_(bl|sc|scmri|m\d+|ses-[^_]+)(?=_|$))?"),
+    re.compile(rf"(?<!\d)\d{{3}}_S_\d{{4,5}}(?!\d)(_{_ADNI_VISIT}(?=_|$))?"),
     re.compile(r"OAS\d_\d{4}(_MR\d+)?"),
     re.compile(r"sub-.+?(_ses-[^_]+)?(?=_[a-z]+-|_T1w|$)"),
 )
@@ -26,21 +28,19 @@ _VISIT_FOLDER = re.compile(
 def map_scans(maps: Sequence[Path], root: Path | None) -> dict[Path, Scan]:
     """The scan of each map. `root` is the folder that they were found in, if any."""
     names = {path: _SCAN_WORDS.sub("", kind_of(path).mark.sub("", stem(path))) for path in maps}
-    # A study reaches its inputs through links, whose names are not the user's.
-    above = root.resolve().parts[-_LEVELS_UP:] if root else ()
+    above = origin(root).parts[-_LEVELS_UP:] if root else ()
+    session = [folder for folder in above[-1:] if folder.startswith("ses-")]
     by_folder, by_name = {}, {}
     for path, name in names.items():
         below = (
-            path.parent.parts[len(root.parts) :]
-            if root
-            else path.parent.resolve().parts[-_LEVELS_UP:]
+            path.parts[len(root.parts) : -1] if root else origin(path).parent.parts[-_LEVELS_UP:]
         )
         by_folder[path] = _scan("", (*above, *below)[::-1]) or Scan(stem(path))
-        by_name[path] = (name and _scan(name, below[::-1])) or by_folder[path]
+        by_name[path] = (name and _scan(name, (*session, *below)[::-1])) or by_folder[path]
     shared = set(names.values())
     if len(shared) == 1 and not _standard_id(*shared) and _people(by_folder) > _people(by_name):
         return by_folder
-    return by_name
+    return split_months(by_name)
 
 
 def _people(scans: dict[Path, Scan]) -> int:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from adgraph.readers.paths import origin
+
 IMAGE_SUFFIX = re.compile(r"\.nii(\.gz)?$", re.IGNORECASE)
 
 
@@ -69,6 +71,5 @@ def kind_of(path: Path) -> Kind:
     name = stem(path)
     kind = next((kind for kind in (*USABLE, *UNUSABLE) if kind.mark.search(name)), UNNAMED)
     # Clinica gives the maps of its first step and of its last step the same name.
-    return (
-        CLINICA_SEGMENTATION if kind is CLINICA and path.parent.name == "normalized_space" else kind
-    )
+    is_first_step = kind is CLINICA and origin(path).parent.name == "normalized_space"
+    return CLINICA_SEGMENTATION if is_first_step else kind

@@ -8,7 +8,7 @@ import pandas as pd
 
 from adgraph.errors import StudyError
 from adgraph.readers import limits
-from adgraph.readers.ids import Scan, choose_scans
+from adgraph.readers.ids import Scan, choose_scans, visit_of
 from adgraph.readers.table_ids import id_column, is_id_header, row_scans
 from adgraph.readers.table_numbers import BLANK, read_numbers
 from adgraph.readers.tables import Table, header_key, is_missing, read_table, some_of
@@ -37,8 +37,9 @@ def read_participants(
 
     It has `label` unless that is None, those of `age`, `sex`, `site` and `mmse` that the table
     has, and the further columns `numeric` and `text`. `columns` maps any of these names,
-    `participant_id` or `visit` to the table's own header. People without a row for the visit
-    have no values, and the reason in a column `problem`.
+    `participant_id` or `visit` to the table's own header. If the rows name visits, a column
+    `visit` has them. People without a row for the visit have no values, and the reason in a column
+    `problem`.
     """
     usual = ("participant_id", "label", *_USUAL_HEADERS)
     named = {name: name for name in (*numeric, *text) if name not in usual} | dict(columns)
@@ -134,4 +135,8 @@ def _one_row_each(
         )
     people = frame.loc[[own[0] for own in rows.values()]].set_axis(list(rows))
     people = people.reindex(pd.Index(sorted([*rows, *excluded]), name="participant_id", dtype=str))
-    return people.assign(problem=pd.Series(excluded, dtype=str)) if excluded else people
+    visits = {person: name for person, own in chosen.items() if (name := visit_of(own))}
+    further = {"visit": visits, "problem": excluded}
+    return people.assign(
+        **{name: pd.Series(own, dtype=str) for name, own in further.items() if own}
+    )
