@@ -150,7 +150,7 @@ def extract(
     """Write one table of features, outside any study."""
     from adgraph.study.export import check_output, read_feature_set, write_table
 
-    check_output(output, paths)
+    check_output(output, [*paths, atlas])
     if feature_set == FeatureSet.aal90:
         options: dict[str, object] = {"atlas": atlas}
     else:
@@ -189,6 +189,12 @@ def predict(
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the best out of fold.")
     ] = None,
+    other_people: Annotated[
+        bool,
+        typer.Option(
+            "--other-people", help="IDs that the training cohort also has name other people."
+        ),
+    ] = False,
     sheets: Annotated[
         Path | None,
         typer.Option(file_okay=False, help="Write a page for each subject in this folder."),
@@ -198,7 +204,7 @@ def predict(
     from adgraph.study import export
     from adgraph.study.predict import predict as predict_subjects
 
-    export.check_output(output, [*(aal90 or []), *(desikan68 or []), participants])
+    export.check_output(output, [*(aal90 or []), *(desikan68 or []), adni, participants])
     table = predict_subjects(
         folder,
         task,
@@ -208,6 +214,7 @@ def predict(
         participants=participants,
         label=label,
         method=method,
+        other_people=other_people,
         sheets=sheets,
     )
     print(export.write_predictions(table, output))

@@ -54,3 +54,9 @@ def test_harmonisation_is_refused_where_site_determines_the_label():
         check_confounds("t", labels, pd.DataFrame({"site": sites}), Confounds(harmonise=True), 0.9)
     sites[:20] = sites[:20][::-1]
     check_confounds("t", labels, pd.DataFrame({"site": sites}), Confounds(harmonise=True), 0.9)
+
+
+def test_harmonisation_is_refused_where_most_sites_are_too_small():
+    sites = pd.DataFrame({"site": np.repeat(np.arange(47), [20, 20] + [8] * 45).astype(str)})
+    with pytest.raises(StudyError, match="2 sites, with 10% of the subjects"):
+        check_confounds("t", np.arange(400) % 2, sites, Confounds(harmonise=True), 0.9)

@@ -177,3 +177,22 @@ def test_volumes_without_a_head_size_are_not_used_as_they_are():
         StudyError, match="divided by head size, but the desikan68 inputs have none"
     ):
         Design("desikan68", "all", True).features(measures(["a"]), pd.DataFrame(), [VOLUME])
+
+
+def test_a_filter_that_matches_nobody_is_refused_and_ids_match_in_any_spelling():
+    ids = ["0012", "sub-ADNI002S0295", "c"]
+    participants = people(dict.fromkeys(ids, "AD"), site=["002", "002", "Guys"])
+    with pytest.raises(StudyError, match=r"cohort\.where\.site has 2, which nobody has"):
+        join(participants, measures(ids), where={"site": ["2"]})
+    rules = {"where": {"site": ["002", "GUYS"]}, "leave_out": ["12", "002_S_0295"]}
+    assert list(join(participants, measures(ids), **rules).subjects.index) == ["c"]
+
+
+def test_the_tables_head_size_is_checked_only_where_it_is_used():
+    ids = list("abcde")
+    participants = people(dict.fromkeys(ids, "AD"), head_size=[1500, 1400, 1450, -4, np.nan])
+    maps = pd.DataFrame({"Insula_L": np.arange(1.0, 6)}, ids)
+    extractions = {"aal90": Extraction(maps), "desikan68": Extraction(measures(ids))}
+    cohort = join(participants, extractions, use_head_size=["aal90", "desikan68"])
+    assert cohort.subjects[["aal90", "desikan68"]].sum().tolist() == [3, 5]
+    assert set(reasons(cohort)) == {"d", "e"}

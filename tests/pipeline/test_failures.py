@@ -87,10 +87,13 @@ def test_a_failed_job_ends_with_its_cause_and_its_log(study):
 @pytest.mark.slow
 def test_a_classifier_of_the_users_own_runs_and_reruns_when_edited(study):
     source = "from sklearn.tree import DecisionTreeClassifier as Tree\n"
-    (study / "mine.py").write_text(source)
-    study.set(methods__tree={"estimator": "mine.Tree", "max_depth": [1, 2]})
+    (study / "mine").mkdir()
+    (study / "mine/trees.py").write_text(source)
+    study.set(methods__tree={"estimator": "mine.trees.Tree", "max_depth": [1, 2]})
+    assert "No problems" in study.call("adgraph", "check", ".")
     assert methods_trained(study.snakemake()) == {"tree"}
+    assert study.snakemake() == set()
     scores = study.table("summary/scores").query("method == 'tree'")
     assert set(scores["experiment"]) == {"label-ratio", "nested-cv"}
-    (study / "mine.py").write_text(source.replace("DecisionTree", "ExtraTree"))
+    (study / "mine/trees.py").write_text(source.replace("DecisionTree", "ExtraTree"))
     assert methods_trained(study.snakemake("rank")) == {"tree"}

@@ -28,7 +28,16 @@ def test_the_command_writes_probabilities_validation_and_sheets(finished_study, 
     broken = min((tmp_path / "freesurfer").glob("sub-*"))
     (broken / "stats/rh.aparc.stats").unlink()
     message = finished_study.call(
-        *("adgraph", "predict", ".", "--task", "AD-NC", "--desikan68", tmp_path / "freesurfer"),
+        *(
+            "adgraph",
+            "predict",
+            ".",
+            "--other-people",
+            "--task",
+            "AD-NC",
+            "--desikan68",
+            tmp_path / "freesurfer",
+        ),
         *(
             "--participants",
             new / "participants.tsv",
@@ -85,9 +94,18 @@ def test_training_subjects_are_flagged_and_never_validate(finished_study, new):
     )
     assert seen["in_training"].sum() == 24
     assert seen.attrs["validation"] == {}
-    assert not adgraph.predict(finished_study.folder, "AD-NC", desikan68=new / "freesurfer")[
-        "in_training"
-    ].any()
+    later_scans = {"desikan68": new / "freesurfer", "study": finished_study.folder, "task": "AD-NC"}
+    assert adgraph.predict(**later_scans)["in_training"].any()
+    assert not adgraph.predict(**later_scans, other_people=True)["in_training"].any()
+
+
+def test_someone_with_only_the_other_features_is_listed(finished_study, new):
+    one_map = min((new / "maps").glob("*.nii*"))
+    inputs = {"aal90": one_map, "desikan68": new / "table.csv", "method": "idgcn"}
+    table = adgraph.predict(finished_study.folder, "AD-NC", **inputs)
+    assert (
+        list(table.attrs["excluded"].values()) == ["no aal90 features, which the model needs"] * 21
+    )
 
 
 def test_someone_unlike_the_cohort_is_flagged(finished_study, tmp_path):

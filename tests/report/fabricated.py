@@ -184,7 +184,7 @@ class Fabricated:
         excluded |= {"feature_set": "all", "category": "unreadable features", "lost": True}
         write_tsv(pd.DataFrame([excluded]), self.path("cohort/exclusions.tsv"))
         counts = {"people": len(subjects) + 1, "used": len(subjects), "excluded": 1}
-        write_json(counts | {"not_selected": 0, "notes": []}, self.path("cohort/counts.json"))
+        write_json(counts | {"not_selected": 0}, self.path("cohort/counts.json"))
         out = self.path("report/report.html").parent
         report.run(self.spec, out)
         return out

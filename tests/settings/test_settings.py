@@ -94,6 +94,8 @@ def test_a_written_value_wins_over_the_protocols():
         ({"tasks": {"../up": ["a", "b"]}}, "tasks.../up is '../up'"),
         ({"tasks": {"same": ["a", "a"]}}, "a value is listed twice"),
         ({"data": {"simulated": True, "aal90": "maps"}}, "set data.simulated: false"),
+        ({"data": {"adni": "tables", "visit": "m24"}}, "data.adni gives baseline diagnoses"),
+        ({"methods": {"own": {"estimator": "a.B", "depth": []}}}, "a setting with no value to try"),
         ({"nested_cv": {"tasks": ["3class"]}}, "3class, which is no two-class task"),
     ],
 )
@@ -114,3 +116,9 @@ def test_the_papers_grid_is_cut_into_short_jobs_that_cover_every_split():
     assert [n for step in run.steps for n in range(*step.spec["range"])] == list(range(80))
     assert sum(step.spec["fits"] for step in run.steps) == 392 * 80
     assert max(job.seconds for job in plan.jobs) < 180
+
+
+def test_leading_zeros_stay_in_sites_and_labels(tmp_path):
+    text = (TEMPLATE / "params.yaml").read_text().replace("where: {}", "where: {site: [002, 128]}")
+    (tmp_path / "params.yaml").write_text(text)
+    assert load_settings(tmp_path / "params.yaml").params.cohort.where == {"site": ["002", "128"]}

@@ -69,7 +69,7 @@ def test_users_labels_stay_text_and_the_tasks_name_is_safe(adgraph, tmp_path):
         (["--task", "AD:old"], "--task names 'old', which nobody has as a label"),
         (["--task", "AD"], "tasks.AD is ['AD']"),
         (["--label", "group"], "has no column 'group'"),
-        (["--label", "sex"], "unknown label 'F'"),
+        (["--label", "sex"], "(F, M) allow none of the papers' tasks"),
         (["--method", "idgnc"], "Did you mean idgcn?"),
         (["--demo"], "Give one of --demo, --adni, --oasis1 and --participants"),
     ],
@@ -130,3 +130,18 @@ def test_extract_lists_whom_it_could_not_read_and_spares_its_inputs(adgraph, tmp
     assert pd.read_csv("out.tsv", sep="\t").shape == (19, 138)
     assert len(pd.read_csv("out_excluded.tsv", sep="\t")) == 1
     assert "is one of the inputs" in adgraph("extract", "desikan68", "out.tsv", "-o", "out.tsv")[1]
+
+
+def test_a_users_file_beside_the_output_is_never_replaced(adgraph, tmp_path):
+    (tmp_path / "out_excluded.tsv").write_text("participant_id\treason\na\tmoved away\n")
+    assert "would be replaced" in adgraph("extract", "desikan68", "freesurfer", "-o", "out.tsv")[1]
+    assert "moved away" in (tmp_path / "out_excluded.tsv").read_text()
+
+
+def test_an_unknown_label_is_named_and_can_then_be_mapped(adgraph, tmp_path, caplog):
+    edit_participants(lambda table: table.assign(diagnosis=["SMC", *table["diagnosis"][1:]]))
+    assert adgraph("init", "study", *OWN_DATA)[1] == 0
+    assert "unknown label 'SMC'" in caplog.text
+    assert "unknown label 'SMC'" in adgraph("check", "study")[1]
+    Study(tmp_path / "study").set(cohort__rename={"SMC": "other"})
+    assert "19 used, 1 not selected" in adgraph("check", "study")[0]

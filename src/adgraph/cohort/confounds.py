@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from adgraph.errors import StudyError
 
 Floats = NDArray[np.floating[Any]]
 _LEAST_OVERLAP = 0.1
+_LEAST_HARMONISED = 0.75
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Adjustment:
     def apply(self, features: Floats, covariates: pd.DataFrame) -> Floats:
         design = _design_matrix(covariates, self.regress, self.levels)
         residuals = features - (design - self.centre) @ self.slopes
-        site = pd.Index(self.sites).get_indexer(covariates["site"]) if self.sites else -1
+        site = pd.Index(self.sites).get_indexer(pd.Index(covariates["site"])) if self.sites else -1
         return residuals * self.scale[site] + self.shift[site]
 
 
@@ -96,12 +98,18 @@ def check_confounds(
     if not confounds.harmonise:
         return
     by_site = pd.crosstab(covariates["site"].to_numpy(), labels)
-    if (by_site.sum(axis=1) * share >= confounds.min_site_size).sum() < 2:
+    sizes = by_site.sum(axis=1)
+    large = sizes[sizes * share >= confounds.min_site_size]
+    if len(large) < 2 or large.sum() < _LEAST_HARMONISED * len(labels):
         raise StudyError(
-            f"Task {task}: harmonisation needs two sites with {confounds.min_site_size} subjects "
-            "each outside the test set. Lower confounds.min_site_size or set "
-            "confounds.harmonise: false in params.yaml."
+            f"Task {task}: {len(large)} sites, with {large.sum() / len(labels):.0%} of the "
+            f"subjects, have {confounds.min_site_size} subjects outside the test set. "
+            f"Harmonisation needs two such sites, with {_LEAST_HARMONISED:.0%}. "
+            "In params.yaml, lower confounds.min_site_size, name a coarser column (such as the "
+            "scanner's make) under data.columns, or set confounds.harmonise: false."
         )
+    if not find_spec("combatlearn"):
+        raise StudyError("confounds.harmonise needs a further package: pip install combatlearn")
     others = by_site.rsub(by_site.sum(axis=1), axis=0)
     overlap = np.minimum(by_site / by_site.sum(), others / others.sum()).sum(axis=0).min()
     if overlap < _LEAST_OVERLAP:
@@ -125,12 +133,7 @@ def _design_matrix(
 
 def _combat(features: Floats, batch: list[str], sites: list[str]) -> tuple[Floats, Floats]:
     """ComBat is a line for each site and feature, so two points of it are all that is stored."""
-    try:
-        from combatlearn.core import ComBatModel
-    except ImportError:
-        raise StudyError(
-            "confounds.harmonise needs the combatlearn package: pip install combatlearn"
-        ) from None
+    from combatlearn.core import ComBatModel
 
     # The library adds a fixed epsilon to variances, which would swamp volumes over head size.
     unit = np.where(features.std(axis=0) > 0, features.std(axis=0), 1)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from adgraph.cohort.labels import class_of_label, label_names
-from adgraph.cohort.plausibility import duplicated, implausible
+from adgraph.cohort.plausibility import duplicated, implausible, implausible_head_sizes
 from adgraph.errors import StudyError
 from adgraph.readers.extraction import Extraction
 from adgraph.readers.ids import match_key
@@ -23,7 +23,7 @@ class Rules:
 
     `classes` lists, for each feature set, the classes of the tasks that run on it. `needed` names
     the columns that a subject cannot do without. A `registry` lists people whether or not they
-    were scanned, so those without features are no loss.
+    were scanned, so those without features are no loss. `use_head_size` names feature sets.
     """
 
     standard_labels: bool
@@ -35,6 +35,7 @@ class Rules:
     classes: Mapping[str, Sequence[Sequence[str]]]
     needed: Sequence[str]
     registry: bool = False
+    use_head_size: Sequence[str] = ()
 
 
 class Exclusion(NamedTuple):
@@ -86,8 +87,8 @@ def build_cohort(
     present = {name: {*each.features.index, *each.excluded} for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
-    filtered = {subject: _filter_reason(subject, participants, rules) for subject in everyone}
-    kept = participants[[not filtered[subject] for subject in participants.index]]
+    filtered = _filtered_out(everyone, participants, rules)
+    kept = participants[~participants.index.isin(list(filtered))]
     names = label_names(
         kept["label"].dropna(),
         standard=rules.standard_labels,
@@ -109,7 +110,7 @@ def build_cohort(
     rows = kept.to_dict("index")
     for subject in everyone:
         has = [name for name in found if subject in present[name]]
-        if reason := filtered[subject]:
+        if reason := filtered.get(subject):
             exclusions.append(_not_selected(subject, reason))
         elif rules.registry and not has:
             exclusions.append(_not_selected(subject, "no scan among the inputs"))
@@ -122,6 +123,13 @@ def build_cohort(
 
     for name, extraction in found.items():
         failed = _failures(extraction, members[name], kept["label"], rules)
+        if (
+            name in rules.use_head_size
+            and "head_size" in kept
+            and "eTIV" not in extraction.features
+        ):
+            sizes = kept["head_size"][members[name]]
+            failed = implausible_head_sizes(sizes, sizes.median()) | failed
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
         kept[name] = kept.index.isin([s for s in members[name] if s not in failed])
     return Cohort(
@@ -174,18 +182,30 @@ def _respelled(extraction: Extraction, spelling: dict[str, str]) -> Extraction:
     return Extraction(extraction.features.rename(index=respell), excluded)
 
 
-def _filter_reason(subject: str, participants: pd.DataFrame, rules: Rules) -> str | None:
+def _filtered_out(
+    everyone: Sequence[str], participants: pd.DataFrame, rules: Rules
+) -> dict[str, str]:
+    """The reason, for each person whom params.yaml leaves out on purpose."""
+    reasons: dict[str, str] = {}
+    for column, allowed in rules.where.items():
+        values = participants[column].map(_comparable, na_action="ignore")
+        if unknown := [value for value in allowed if _comparable(value) not in set(values)]:
+            raise StudyError(
+                f"params.yaml: cohort.where.{column} has {', '.join(unknown)}, which nobody has. "
+                f"The values are {', '.join(sorted(set(values.dropna()))[:20])}."
+            )
+        others = values.index[~values.isin([_comparable(value) for value in allowed])]
+        reasons |= dict.fromkeys(others, f"{column} is not among those in cohort.where")
     for pattern in rules.leave_out:
-        if fnmatchcase(
-            subject.casefold().removeprefix("sub-"), pattern.casefold().removeprefix("sub-")
-        ):
-            return f"matches {pattern} in cohort.leave_out"
-    if subject in participants.index:
-        for column, allowed in rules.where.items():
-            value = participants.at[subject, column]
-            if (f"{value:g}" if isinstance(value, float) else str(value)) not in allowed:
-                return f"{column} is not among those in cohort.where"
-    return None
+        for subject in everyone:
+            bare = (text.casefold().removeprefix("sub-") for text in (subject, pattern))
+            if fnmatchcase(*bare) or match_key(subject) == match_key(pattern):
+                reasons[subject] = "matches cohort.leave_out"
+    return reasons
+
+
+def _comparable(value: float | str) -> str:
+    return f"{value:g}" if isinstance(value, float) else value.casefold()
 
 
 def _not_selected(subject: str, reason: str) -> Exclusion:

@@ -61,6 +61,10 @@ def label_names(
     return names
 
 
+def standard_label(label: str) -> str | None:
+    return _STANDARD.get(label.casefold())
+
+
 def class_of_label(classes: Sequence[str], *, standard: bool) -> dict[str, str]:
     """The class for each label that belongs to the task. MCI takes in both of its kinds."""
     kinds = {"MCIp": "MCI", "MCIn": "MCI"} if standard and "MCI" in classes else {}

@@ -35,6 +35,13 @@ def implausible(
     return failed
 
 
+def implausible_head_sizes(sizes: pd.Series, usual: float) -> dict[str, tuple[str, str]]:
+    """For a participants table's head sizes, whose unit is unknown."""
+    reason = f"head_size is missing, or not within a factor of 2 of the usual {usual:g}"
+    wrong = sizes.index[~(sizes.between(usual / 2, usual * 2) & sizes.gt(0))]
+    return dict.fromkeys(wrong, ("implausible head size", reason))
+
+
 def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, tuple[str, str]]:
     """One scan under several IDs would be on both sides of a split.
 

@@ -25,5 +25,7 @@ class Extraction:
     @property
     def head_size_corrected(self) -> bool | None:
         """Whether the maps were of a kind that is. A table does not say."""
-        return self.provenance.get("head_size_corrected") if self.provenance.get("software") else None
+        from_maps = self.provenance.get("software")
+        return self.provenance.get("head_size_corrected") if from_maps else None
+
     visits: dict[str, str] = field(default_factory=dict)

@@ -101,7 +101,8 @@ def _corrections(results: Results) -> str:
     if confounds["harmonise"]:
         steps.append(
             f"Sites with at least {confounds['min_site_size']} subjects outside the test set were "
-            "harmonised with ComBat; smaller and unseen sites were left as they were."
+            "harmonised with ComBat. Unseen sites, and smaller ones (at most about a quarter of "
+            "the subjects), were left as they were."
         )
     steps.append(
         "Corrections were fitted without the test subjects and without the diagnosis."

@@ -1,5 +1,6 @@
 """Reads params.yaml, and fills in what it leaves to the protocol."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -7,7 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
 from adgraph.errors import StudyError
 from adgraph.settings.methods import PRESETS, SENSITIVITY, Preset, classifier_preset
@@ -15,7 +18,7 @@ from adgraph.settings.schema import Params, as_list, distinct
 
 Grid = dict[str, list[Any]]
 
-_SPLITS = {
+_SPLITS: dict[str, dict[str, dict[str, Any]]] = {
     "quick": {
         "label_ratio": {"ratios": [0.1, 0.4], "splits": 3},
         "nested_cv": {"repeats": 1, "folds": 5},
@@ -39,9 +42,21 @@ class Settings:
     methods: dict[str, tuple[Preset, Grid]]
 
 
+class _ZerosKept(SafeConstructor):
+    """`002` is a site or a label, and not the number 2."""
+
+    def number_or_text(self, node: Any) -> Any:
+        return node.value if re.fullmatch(r"0[0-9]+", node.value) else self.construct_yaml_int(node)
+
+
+_ZerosKept.add_constructor("tag:yaml.org,2002:int", _ZerosKept.number_or_text)
+
+
 def load_settings(path: Path = Path("params.yaml")) -> Settings:
+    yaml = YAML(typ="safe")
+    yaml.Constructor = _ZerosKept
     try:
-        written = YAML(typ="safe").load(path)
+        written = yaml.load(path)
     except (OSError, YAMLError) as error:
         raise StudyError(f"{path} cannot be read: {error}") from None
     return resolve(written)
@@ -102,6 +117,8 @@ def _contradictions(params: Params) -> Iterator[str]:
         yield "params.yaml: give one of data.participants and data.adni."
     if data.adni and data.desikan68:
         yield "params.yaml: data.adni holds the Desikan-68 features, so empty data.desikan68."
+    if data.adni and (data.visit or data.columns or data.label != "diagnosis"):
+        yield "params.yaml: data.adni gives baseline diagnoses: drop data.visit, columns and label."
     if not sets:
         yield "params.yaml: there are no features. Give data.aal90 or data.desikan68."
     for name in ("label_ratio", "nested_cv"):
@@ -126,6 +143,8 @@ def _method(name: str, entry: dict[str, Any], params: Params) -> tuple[Preset, G
                 f"{_unknown(f'methods.{name}', name, PRESETS)} A method of your own needs "
                 "`estimator:`, the dotted name of a scikit-learn classifier."
             )
+        if [] in entry.values():
+            raise StudyError(f"params.yaml: methods.{name} has a setting with no value to try.")
         return classifier_preset(name), {key: as_list(value) for key, value in entry.items()}
 
     preset = PRESETS[name]

@@ -27,4 +27,4 @@ def run(spec: dict[str, Any], out: Path) -> None:
         subjects[f"{name}_outlier"] = unusual.reindex(subjects.index, fill_value=False)
     write_tsv(subjects, out / "subjects.tsv")
     write_tsv(cohort.exclusions, out / "exclusions.tsv")
-    write_json(cohort.counts() | {"notes": []}, out / "counts.json")
+    write_json(cohort.counts(), out / "counts.json")

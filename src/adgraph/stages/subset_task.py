@@ -17,15 +17,16 @@ from adgraph.stages.task_files import write_partitions, write_task
 
 def run(spec: dict[str, Any], out: Path) -> None:
     subjects = read_people_table(Path("results/cohort/subjects.tsv"))
-    task = task_of(spec, subjects, read_extracted(spec["design"]["feature_set"]))
-    write_task(task, out)
+    extraction = read_extracted(spec["design"]["feature_set"])
+    task = task_of(spec, subjects, extraction)
+    write_task(task, out, {"head_size_corrected": extraction.head_size_corrected})
     for analysis, partitions in partitions_of(spec, task).items():
         write_partitions(partitions, task.features.index, out / f"splits_{analysis}.tsv")
 
 
 def task_of(spec: dict[str, Any], subjects: pd.DataFrame, extraction: Extraction) -> Task:
     design, measures = Design(**spec["design"]), extraction.features
-    if design.head_size_correction and extraction.provenance.get("head_size_corrected"):
+    if design.head_size_correction and extraction.head_size_corrected:
         raise StudyError(
             "These maps are already corrected for head size. Set head_size_correction: false in "
             "params.yaml."

@@ -15,13 +15,15 @@ _ROLES = ("train", "validation", "test")
 _DETAILS = ("seed", "repeat", "label_ratio", "held_out_site")
 
 
-def write_task(task: Task, folder: Path) -> None:
+def write_task(task: Task, folder: Path, source: dict[str, Any]) -> None:
+    """`source` is what a final model must know of the reader's findings."""
     labels = pd.Series(np.array(task.classes)[task.labels], task.features.index, name="label")
     write_tsv(pd.concat([labels, task.covariates, task.features], axis=1), folder / "subjects.tsv")
     layout = {
         "classes": task.classes,
         "features": list(task.features.columns),
         "text": list(task.covariates.select_dtypes(exclude="number").columns),
+        "source": source,
     }
     write_json(layout, folder / "task.json")
 
@@ -57,6 +59,6 @@ def read_partitions(path: Path) -> list[Partition]:
     for _, rows in read_tsv(path).groupby("split"):
         first = rows.iloc[:1][list(_DETAILS)].dropna(axis=1).to_dict("records")[0]
         details: dict[str, Any] = {str(name): value for name, value in first.items()}
-        masks = {role: (rows["role"] == role).to_numpy(copy=True) for role in _ROLES}
-        partitions.append(Partition(**masks, **details))
+        details |= {role: (rows["role"] == role).to_numpy(copy=True) for role in _ROLES}
+        partitions.append(Partition(**details))
     return partitions

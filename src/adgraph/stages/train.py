@@ -19,7 +19,7 @@ from adgraph.evaluation.metrics import classification_metrics
 from adgraph.evaluation.outcome import Cost, Outcome, cost_of
 from adgraph.evaluation.preparation import Conditions
 from adgraph.models.interface import Compute, Graph, Setting
-from adgraph.stages.files import write_json, write_tsv
+from adgraph.stages.files import read_json, write_json, write_tsv
 from adgraph.stages.graph import read_graph
 from adgraph.stages.progress import Progress
 from adgraph.stages.task_files import read_partitions, read_task
@@ -146,16 +146,21 @@ def _permutation(job: Training) -> Tables:
 def _frozen(job: Training) -> Tables:
     # Imported here, so that the experiments' results do not depend on these modules.
     from adgraph.evaluation.frozen import freeze
+    from adgraph.readers.ids import match_key
     from adgraph.stages.model_files import save_model
 
     frozen, validation, cost = freeze(
         job.method, job.task, **job.spec["folds"], conditions=job.conditions, compute=job.compute
     )
+    head_sizes = job.task.covariates.get("head_size", pd.Series()).dropna()
     learned = {
         "module": job.method.module,
         "classes": job.task.classes,
         "features": list(job.task.features.columns),
         "validation": validation,
+        "training_people": sorted(map(match_key, job.task.features.index)),
+        "usual_head_size": head_sizes.median() if len(head_sizes) else None,
+        **read_json(Path(job.spec["task"], "task.json"))["source"],
     }
     save_model(frozen, job.spec["description"] | learned, job.out)
     yield "splits", pd.DataFrame([{"split": 0, **vars(cost)}])

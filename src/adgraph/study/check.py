@@ -1,6 +1,7 @@
 """`adgraph check`: the first two stages' checks, in memory, going on past each problem."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -107,6 +108,7 @@ def _map_headers(spec: dict[str, Any]) -> Extraction:
 
 
 def _check_classifiers(plan: Plan) -> None:
+    sys.path.insert(0, str(Path.cwd()))  # as it is in a job
     for preset, grid in plan.settings.methods.values():
         if preset.module == "classifier":
             from adgraph.models.classifier import build

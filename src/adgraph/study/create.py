@@ -1,5 +1,6 @@
 """`adgraph init`."""
 
+import logging
 import re
 import shutil
 import subprocess
@@ -10,9 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedSeq
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
 
-from adgraph.cohort.labels import PAPER_TASKS, label_names, paper_tasks
+from adgraph.cohort.labels import PAPER_TASKS, label_names, paper_tasks, standard_label
 from adgraph.errors import StudyError
 from adgraph.settings.load import resolve
 from adgraph.workflow.template import TEMPLATE
@@ -149,13 +151,16 @@ def _set_tasks(params: dict[str, Any], request: Request) -> None:
                 f"labels are {', '.join(sorted(labels)[:20])}."
             )
     else:
-        names = label_names(labels, standard=True, rename={}, classes=())
-        tasks = paper_tasks(set(names.values()))
+        tasks = paper_tasks({standard_label(label) or label for label in labels})
         if not tasks:
             raise StudyError(
                 f"The labels ({', '.join(sorted(labels))}) allow none of the papers' tasks "
                 f"({', '.join(PAPER_TASKS)}). Name the classes to tell apart with --task A:B."
             )
+        try:
+            label_names(labels, standard=True, rename={}, classes=())
+        except StudyError as error:  # it stops a run, but its mend needs the study's params.yaml
+            logging.getLogger("adgraph").warning(error)
     for name in list(params["tasks"]):
         del params["tasks"][name]
     params["tasks"].update({name: _inline(classes) for name, classes in tasks.items()})

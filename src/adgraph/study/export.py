@@ -14,6 +14,8 @@ from adgraph.stages.progress import Progress
 from adgraph.stages.sources import read_features
 
 _NAMED = 5
+_EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"
+_BESIDE = {_EXCLUDED: b"participant_id\treason_excluded\n", _VALIDATION: b'{\n "n": '}
 
 
 def read_feature_set(name: str, paths: Iterable[Path | str], options: dict[str, Any]) -> Extraction:
@@ -23,8 +25,20 @@ def read_feature_set(name: str, paths: Iterable[Path | str], options: dict[str, 
 
 
 def check_output(output: Path, inputs: Iterable[Path | None]) -> None:
-    if output.exists() and any(path and output.samefile(path) for path in inputs):
+    """Refuse to replace an input, or a file beside the output that adgraph did not write."""
+    given = [path.resolve() for path in inputs if path]
+    if output.exists() and any(output.resolve().is_relative_to(path) for path in given):
         raise StudyError(f"{output} is one of the inputs. Give -o another file.")
+    for ending, start in _BESIDE.items():
+        beside = _beside(output, ending)
+        if beside.exists() and not beside.read_bytes().startswith(start):
+            raise StudyError(
+                f"{beside} would be replaced along with {output}. Give -o another file."
+            )
+
+
+def _beside(output: Path, ending: str) -> Path:
+    return output.with_name(output.stem + ending)
 
 
 def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) -> str:
@@ -35,11 +49,14 @@ def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) 
     output.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(table, output)
     message = f"Wrote {len(table)} subjects to {output}."
-    beside = output.with_name(f"{output.stem}_excluded.tsv")
+    beside = _beside(output, _EXCLUDED)
     beside.unlink(missing_ok=True)
     if not excluded:
         return message
-    write_tsv(pd.DataFrame(sorted(excluded.items()), columns=["participant_id", "reason"]), beside)
+    write_tsv(
+        pd.DataFrame(sorted(excluded.items()), columns=["participant_id", "reason_excluded"]),
+        beside,
+    )
     return "\n  ".join(
         [f"{message} {len(excluded)} excluded, listed in {beside}:", *reasons[:_NAMED]]
     )
@@ -55,11 +72,12 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     ]
     flags = {
         "unlike_training": "are unlike the training cohort",
-        "in_training": "were in the training cohort",
+        "in_training": "have a training subject's ID or features, and so validate nothing "
+        "(if they only share IDs, pass --other-people)",
         "unharmonised": "come from a site that the model has not harmonised",
     }
     lines += [f"{n} {words}." for flag, words in flags.items() if (n := sum(table.get(flag, [])))]
-    beside = output.with_name(f"{output.stem}_validation.json")
+    beside = _beside(output, _VALIDATION)
     beside.unlink(missing_ok=True)
     if validation:
         write_json(validation, beside)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from adgraph.cohort.design import Design, with_head_size
 from adgraph.cohort.labels import class_of_label, label_names
-from adgraph.cohort.plausibility import implausible
+from adgraph.cohort.plausibility import implausible, implausible_head_sizes
 from adgraph.errors import StudyError
 from adgraph.readers.extraction import Extraction
 from adgraph.readers.ids import match_key
@@ -29,16 +29,18 @@ class NewSubjects:
 
 def read_inputs(
     model: Mapping[str, Any],
-    study: Path,
+    folder: Path,
     paths: Sequence[Path | str],
     adni: Path | str | None,
     participants: Path | str | None,
     label: str | None,
 ) -> tuple[Extraction, pd.DataFrame]:
-    """Features and participants, read with the study's own options."""
+    """Features and participants, read with the options of the study of the model in `folder`."""
     options = {key: value for key, value in model["reader"].items() if key != "head_size_litres"}
+    options["visit"] = model["visit"]
     if options.get("atlas"):
-        options["atlas"] = study / options["atlas"]
+        studies = (path for path in folder.resolve().parents if (path / "params.yaml").exists())
+        options["atlas"] = next(studies, Path()) / options["atlas"]
     if model["feature_set"] == "desikan68":
         options["thickness_sd"] = model["design"].get("thickness_scale") == "own"
     people, found = pd.DataFrame(), None
@@ -63,9 +65,17 @@ def prepare_subjects(
             f"The model needs {len(absent)} features that these inputs lack, such as {absent[0]}. "
             "Add them, or name another model with --method."
         )
+    if {found.head_size_corrected, model["head_size_corrected"]} == {True, False}:
+        raise StudyError(
+            "Of these maps and the model's, only one kind is corrected for head size (FSL-VBM's). "
+            "Preprocess the new scans as the training scans were."
+        )
     people = people.rename(index=match_key).reindex(measures.index.map(match_key))
     covariates = with_head_size(people.set_axis(measures.index), measures)
     failed = implausible(measures, model["reader"].get("head_size_litres", ()))
+    uses_head_size = model["design"]["head_size_correction"] or "head_size" in _needed(model)
+    if uses_head_size and model["usual_head_size"] and "head_size" in covariates:
+        failed = implausible_head_sizes(covariates["head_size"], model["usual_head_size"]) | failed
     excluded = found.excluded | {subject: reason for subject, (_, reason) in failed.items()}
     levels = model["values"]["adjustment.levels"]
     for name in _needed(model):
@@ -77,9 +87,6 @@ def prepare_subjects(
     kept = measures.index.difference(list(excluded))
     covariates = covariates.loc[kept]
     features = Design(**model["design"]).features(measures.loc[kept], covariates, model["features"])
-    if unusable := list(features.index[features.isna().any(axis=1)]):
-        excluded |= dict.fromkeys(unusable, "no head size")
-        features, covariates = features.drop(index=unusable), covariates.drop(index=unusable)
     return NewSubjects(features, covariates, _truth(model, covariates), excluded)
 
 

@@ -11,7 +11,9 @@ import pandas as pd
 from adgraph.cohort.task import class_numbers
 from adgraph.errors import StudyError
 from adgraph.evaluation.calibration import probability_metrics
+from adgraph.readers.ids import match_key
 from adgraph.stages.model_files import load_model, read_description
+from adgraph.study.export import read_feature_set
 from adgraph.study.final_models import choose_model
 from adgraph.study.new_subjects import prepare_subjects, read_inputs
 
@@ -29,6 +31,7 @@ def predict(
     participants: Path | str | None = None,
     label: str | None = None,
     method: str | None = None,
+    other_people: bool = False,
     sheets: Path | str | None = None,
 ) -> pd.DataFrame:
     """Apply a study's final model to new subjects. The arguments are the command's options.
@@ -44,7 +47,7 @@ def predict(
     model, frozen = read_description(folder), load_model(folder)
     paths = given[model["feature_set"]]
     subjects = prepare_subjects(
-        model, *read_inputs(model, Path(study), paths, adni, participants, label)
+        model, *read_inputs(model, folder, paths, adni, participants, label)
     )
     if subjects.features.empty:
         reasons = [f"{subject}: {why}" for subject, why in subjects.excluded.items()]
@@ -57,9 +60,10 @@ def predict(
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model["features"]
     )
+    same_id = ids.map(match_key).isin(model["training_people"])
     table = probabilities.add_prefix("p_").assign(
         unlike_training=frozen.unlike_training(features),
-        in_training=frozen.in_training(features),
+        in_training=frozen.in_training(features) | (same_id & (not other_people)),
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model["method"],
         trained_on="simulated data" if model["simulated"] else "real data",
@@ -76,7 +80,8 @@ def predict(
     truth = subjects.truth[~table["in_training"]].dropna()
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
-        "excluded": subjects.excluded,
+        "excluded": subjects.excluded
+        | _unread(given, model["feature_set"], [*ids, *subjects.excluded]),
         "model": model,
         "validation": _validation(truth, probabilities),
     }
@@ -85,6 +90,18 @@ def predict(
 
 def _listed(paths: Paths) -> list[Path | str]:
     return [paths] if isinstance(paths, Path | str) else list(paths)
+
+
+def _unread(given: Mapping[str, list[Path | str]], used: str, known: list[str]) -> dict[str, str]:
+    """Those who are only among the features that the model does not take."""
+    keys = set(map(match_key, known))
+    others = (
+        read_feature_set(name, paths, {}) for name, paths in given.items() if paths and name != used
+    )
+    people = [subject for other in others for subject in (*other.features.index, *other.excluded)]
+    return {
+        s: f"no {used} features, which the model needs" for s in people if match_key(s) not in keys
+    }
 
 
 def _drivers(contributions: pd.Series) -> str:

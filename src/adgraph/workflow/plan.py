@@ -125,9 +125,9 @@ def _reader_options(name: str, params: Params) -> dict[str, Any]:
             "thickness_sd": own,
             "visit": data.visit,
         }
-    usual = {"age", "sex", "site", "mmse", "label"}
+    usual = {"age", "sex", "site", "mmse", "head_size", "label"}
     numeric = {*params.confounds.regress, *nested.clinical_targets, *nested.clinical_scores}
-    numeric = numeric - usual - {"head_size"} | ({"head_size"} & set(data.columns))
+    numeric -= usual
     return {
         "label": "diagnosis" if data.simulated else data.label,
         "columns": data.columns,
@@ -158,15 +158,15 @@ def _cohort(tasks: list[Task], settings: Settings) -> Step:
     params = settings.params
     by_site = params.confounds.harmonise or params.nested_cv.leave_site_out
     needed = {*params.confounds.regress, *params.nested_cv.clinical_targets, *["site"] * by_site}
-    # FreeSurfer gives its own head size. Other features need the participants table's.
-    divides = any(task.design["head_size_correction"] for task in tasks)
-    if "head_size" in params.data.columns and (divides or "head_size" in needed):
-        needed.add("head_size")
-    else:
-        needed.discard("head_size")
+    use_head_size = {
+        task.design["feature_set"]
+        for task in tasks
+        if task.design["head_size_correction"] or "head_size" in needed
+    }
     spec = params.cohort.model_dump() | {
         "head_size_litres": params.desikan68.head_size_litres,
-        "needed": sorted(needed),
+        "needed": sorted(needed - {"head_size"}),
+        "use_head_size": sorted(use_head_size),
         "registry": bool(params.data.adni),
         "classes": {
             name: [task.classes for task in tasks if task.design["feature_set"] == name]
@@ -232,5 +232,12 @@ def _study(tasks: list[Task], runs: list[Run], settings: Settings) -> dict[str, 
             }
             for run in runs
         ],
-        "settings": params.model_dump(exclude={"data", "methods", "compute"}),
+        "settings": params.model_dump(
+            exclude={
+                "data": True,
+                "methods": True,
+                "compute": True,
+                "cohort": {"leave_out", "where"},
+            }
+        ),
     }

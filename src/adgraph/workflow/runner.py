@@ -65,7 +65,7 @@ def run_step(step: Step, draft: Path, hashes: Hashes, code: dict[str, str | None
         "spec": json.dumps(step.spec),
         "inputs": inputs,
         "outputs": {name: hashes.of_file(draft / name) for name in names},
-        "code": receipts.code_in_use(code),
+        "code": receipts.code_in_use(code) | receipts.own_code_in_use(step, hashes),
         "libraries": receipts.libraries_in_use(step),
     }
     (draft / step.receipt.name).write_text(json.dumps(receipt, indent=1) + "\n")

@@ -175,7 +175,7 @@ def _frozen(task: Task, name: str, preset: Preset, grid: Grid, params: Params) -
         "design": task.design,
         "reader": getattr(params, feature_set).model_dump(),
         "adni": params.adni.model_dump(),
-        **params.data.model_dump(include={"label", "columns"}),
+        **params.data.model_dump(include={"label", "columns", "visit"}),
         **params.cohort.model_dump(include={"standard_labels", "rename"}),
     }
     spec = {"folds": {"folds": folds, "seed": params.seed}, "description": description}
@@ -199,20 +199,21 @@ def _steps(
             "range": [rounds.start, rounds.stop if work.cut else None],
             "fits": len(rounds) * work.fits,
             "method": _method(preset, grid),
-            **_conditions(task, preset, params),
+            **_conditions(work.analysis, preset, params),
             **work.spec,
         }
         inputs = task.files + [spec[key] for key in ("splits_file", "graph") if spec.get(key)]
         yield Step("train", f"results/fits/{work.analysis}/{task.name}/{name}/{part}", spec, inputs)
 
 
-def _conditions(task: Task, preset: Preset, params: Params) -> dict[str, Any]:
+def _conditions(analysis: str, preset: Preset, params: Params) -> dict[str, Any]:
     imaging = preset.traits.get("inputs") != "demographics"
     conditions: dict[str, Any] = {
         "class_weights": params.class_weights,
         "confounds": params.confounds.model_dump() if imaging else {},
-        "inner_folds": params.nested_cv.inner_folds,
     }
+    if analysis not in (LABEL_RATIO, "sensitivity"):
+        conditions["inner_folds"] = params.nested_cv.inner_folds
     if preset.selects:
         conditions["clinical"] = params.nested_cv.clinical_targets
     if not preset.traits.get("graph"):

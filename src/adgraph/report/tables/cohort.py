@@ -18,7 +18,6 @@ def inclusion(results: Results) -> Blocks:
         f"{counts['excluded']:,} excluded because of a problem with their data, and "
         f"{counts['not_selected']:,} not selected for any task."
     )
-    yield from map(Text, counts["notes"])
     groups = results.exclusions.groupby(["category", "feature_set"]).size().reset_index(name="n")
     yield from Table.of(
         "exclusions",
