@@ -133,6 +133,16 @@ def test_a_number_with_two_readings_is_refused(read, cells):
         read(text, None, numeric=["x"])
 
 
+def test_head_size_is_a_number_in_any_unit(read):
+    people = read('id,diagnosis,Head size\na,AD,"1,450,000"\nb,NC,n/a\n')
+    assert people["head_size"].dropna().to_dict() == {"a": 1450000}
+
+
+@pytest.mark.parametrize(("label", "columns"), [("dx", ["label", "age"]), ("group", ["age"])])
+def test_an_optional_label_is_read_if_it_is_there(read, label, columns):
+    assert list(read("id,dx,age\na,AD,70\n", label, label_optional=True)) == columns
+
+
 def test_one_row_a_person(read):
     text = "id,session_id,diagnosis\na,ses-M12,AD\na,ses-M00,MCI\nb,ses-M00,NC\n"
     assert read(text)["label"].to_dict() == {"a": "MCI", "b": "NC"}

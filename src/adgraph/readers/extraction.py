@@ -21,11 +21,10 @@ class Extraction:
     features: pd.DataFrame
     excluded: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    visits: dict[str, str] = field(default_factory=dict)
 
     @property
     def head_size_corrected(self) -> bool | None:
         """Whether the maps were of a kind that is. A table does not say."""
         from_maps = self.provenance.get("software")
         return self.provenance.get("head_size_corrected") if from_maps else None
-
-    visits: dict[str, str] = field(default_factory=dict)

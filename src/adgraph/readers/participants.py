@@ -18,8 +18,9 @@ _USUAL_HEADERS = {
     "sex": ("sex", "gender", "ptgender"),
     "site": ("site",),
     "mmse": ("mmse",),
+    "head_size": ("headsize",),
 }
-_USUAL_NUMBERS = ("age", "mmse")
+_SMALL_NUMBERS = ("age", "mmse")
 _SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
 
 Values = dict[str, Sequence[float | str | None]]
@@ -32,14 +33,16 @@ def read_participants(
     numeric: Sequence[str] = (),
     text: Sequence[str] = (),
     visit: str | None = None,
+    *,
+    label_optional: bool = False,
 ) -> pd.DataFrame:
     """One row a person, indexed by `participant_id` and sorted.
 
-    It has `label` unless that is None, those of `age`, `sex`, `site` and `mmse` that the table
-    has, and the further columns `numeric` and `text`. `columns` maps any of these names,
-    `participant_id` or `visit` to the table's own header. If the rows name visits, a column
-    `visit` has them. People without a row for the visit have no values, and the reason in a column
-    `problem`.
+    It has `label` unless that is None, or optional and absent; those of `age`, `sex`, `site`,
+    `mmse` and `head_size` that the table has; and the further columns `numeric` and `text`.
+    `columns` maps any of these names, `participant_id` or `visit` to the table's own header.
+    If the rows name visits, a column `visit` has them. People without a row for the visit have no
+    values, and the reason in a column `problem`.
     """
     usual = ("participant_id", "label", *_USUAL_HEADERS)
     named = {name: name for name in (*numeric, *text) if name not in usual} | dict(columns)
@@ -52,9 +55,11 @@ def read_participants(
         "an ID column. Name it participant_id, or name it under data.columns in params.yaml",
     )
     table.refuse_ragged()
+    if label_optional and label is not None and table.find(label) is None:
+        del named["label"]
     positions = _positions(table, named)
     scans = row_scans(table, positions.pop("participant_id"), positions.pop("visit", None))
-    numbers = [name for name in positions if name in (*_USUAL_NUMBERS, *numeric)]
+    numbers = [name for name in positions if name in (*_SMALL_NUMBERS, "head_size", *numeric)]
     values: Values = {name: _text(table.column(positions[name]), name) for name in positions}
     values |= _numbers(table, {name: positions[name] for name in numbers}, scans)
     frame = pd.DataFrame(values, index=list(table.rows))
@@ -93,7 +98,7 @@ def _text(cells: list[str], name: str) -> list[str | None]:
 
 
 def _numbers(table: Table, positions: dict[str, int], scans: dict[int, Scan]) -> Values:
-    small = {positions[name] for name in _USUAL_NUMBERS if name in positions}
+    small = {positions[name] for name in _SMALL_NUMBERS if name in positions}
     cells = read_numbers(table, positions.values(), small)
     problems = []
     for position, column in cells.items():
