@@ -38,7 +38,7 @@ cohort:
   standard_labels: true # CN and control are NC, MCI includes MCIp and MCIn. false: as written
   rename: {} # Further spellings: {SMC: NC}. A label that is in no task is not selected
   where: {} # Select by any column: {site: [Guys, HH]}
-  leave_out: [381_S_*, ADNI381S*] # Patterns of IDs. ADNI advises against these participants
+  leave_out: ["*381_S_*", ADNI381S*] # Patterns of IDs. ADNI advises against these participants
   max_loss: 0.2 # Stop if a larger share is excluded. Raise it only when you know why they are
 
 tasks: # Classes to tell apart. The first is the positive one, and the last the reference

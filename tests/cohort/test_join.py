@@ -32,7 +32,7 @@ def join(participants, extractions, **changes):
         "standard_labels": True,
         "rename": {},
         "where": {},
-        "leave_out": ["381_S_*", "ADNI381S*"],
+        "leave_out": ["*381_S_*", "ADNI381S*"],
         "max_loss": 0.2,
         "head_size_litres": (0.8, 2.4),
         "classes": {name: [["AD", "NC"]] for name in extractions},

@@ -41,7 +41,7 @@ def test_everyone_is_measured_or_excluded_with_a_reason(found):
 
 
 def test_checking_agrees_with_reading(folder, found):
-    assert check_aal90([folder]) == (list(found.features.index), found.excluded)
+    assert check_aal90([folder]) == (list(found.features.index), found.excluded, found.visits)
 
 
 def test_the_provenance_holds_aggregates_only(found):

@@ -96,6 +96,7 @@ def test_a_written_value_wins_over_the_protocols():
         ({"data": {"simulated": True, "aal90": "maps"}}, "set data.simulated: false"),
         ({"data": {"adni": "tables", "visit": "m24"}}, "data.adni gives baseline diagnoses"),
         ({"methods": {"own": {"estimator": "a.B", "depth": []}}}, "a setting with no value to try"),
+        ({"data": {"adni": "tables"}, "desikan68": {"parcellation": "dkt"}}, "are not DKT"),
         ({"nested_cv": {"tasks": ["3class"]}}, "3class, which is no two-class task"),
     ],
 )

@@ -70,22 +70,37 @@ def test_adnis_tables_give_all_the_papers_tasks():
 
 def test_maps_are_matched_to_adnis_people():
     download, maps = adni_download("download", ["AD", "NC"]), adni_maps(AWKWARD, range(3, 20))
+    adni_maps(maps, [2], "M024")
     adgraph("init", "study", "--adni", download, "--aal90", maps, *QUICK)
     checked = adgraph("check", "study")
     assert "20 people: 19 used, 1 not selected, 0 excluded" in checked
+    assert "excluded from aal90: 999_S_0002: the label is of the visit bl" in checked
     assert "label-ratio, AD-NC: 8 AD, 9 NC" in checked
     assert "nested-cv, AD-NC: 10 AD, 9 NC" in checked
 
 
+def test_a_label_is_not_paired_with_a_scan_of_another_visit():
+    rows = [[f"sub-{n}", "ses-1", ["AD", "NC"][n % 2]] for n in range(20)]
+    write_rows(Path("people.tsv"), [["participant_id", "session_id", "diagnosis"], *rows])
+    for n in range(20):
+        write_subject(Path("runs"), f"sub-{n}_ses-{2 if n == 7 else 1}")
+    adgraph("init", "study", "--participants", "people.tsv", "--desikan68", "runs", *QUICK)
+    checked = adgraph("check", "study")
+    assert "20 people: 19 used, 0 not selected, 1 excluded (label and scan of diff" in checked
+    assert "sub-7: the label is of the visit 1, but the scan of 2" in checked
+
+
 @pytest.mark.slow
 def test_an_adni_study_runs_and_predicts_another_download(tmp_path):
-    download, maps = adni_download(AWKWARD, ["AD", "NC"]), adni_maps("maps", range(1, 20))
+    download, maps = adni_download(AWKWARD, ["AD", "NC"]), adni_maps("maps", range(2, 20))
+    adni_maps(maps, [1], "M024")
     adgraph("init", "study", "--adni", download, "--aal90", maps, *QUICK)
     study = Study(tmp_path / "study")
     study.call("adgraph", "run", ".", "--cores", "1")
     subjects = study.table("cohort/subjects").set_index("participant_id")
     row = subjects.loc[ptid(7), ["label", "age", "sex", "site", "mmse", "aal90", "desikan68"]]
     assert (len(subjects), row.tolist()) == (19, ["AD", 71.0, "F", 999, 27, True, True])
+    assert list(subjects.index[~subjects["aal90"]]) == [ptid(1)]
     assert "_S_" not in (study / "results/report/report.html").read_text()
 
     new = adni_download("new", ["AD", "NC", "MCIn"], first=101)
@@ -93,6 +108,13 @@ def test_an_adni_study_runs_and_predicts_another_download(tmp_path):
     predicted = pd.read_csv("new.tsv", sep="\t")
     assert (len(predicted), predicted["in_training"].any()) == (30, False)
     assert "External validation, also in new_validation.json: n 20," in said
+
+    write_rows(Path("later.tsv"), [["id", "visit", "diagnosis"], ["a", 1, "AD"], ["b", 2, "AD"]])
+    for name in ("a_ses-1", "b_ses-1"):
+        write_subject(Path("runs"), name)
+    inputs = ("--desikan68", "runs", "--participants", "later.tsv")
+    said = adgraph("predict", "study", "--task", "AD-NC", *inputs, "-o", "new.tsv")
+    assert "b: the label is of the visit 2, but the scan of 1" in said
 
 
 def test_oasis_is_fetched_into_the_study(monkeypatch):

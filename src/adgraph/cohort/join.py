@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from adgraph.cohort.filters import filtered_out
 from adgraph.cohort.labels import class_of_label, label_names
 from adgraph.cohort.plausibility import duplicated, implausible, implausible_head_sizes
 from adgraph.errors import StudyError
 from adgraph.readers.extraction import Extraction
 from adgraph.readers.ids import match_key
+from adgraph.readers.visits import other_visits
 
 _NOT_SELECTED = "not selected"
 
@@ -87,7 +88,7 @@ def build_cohort(
     present = {name: {*each.features.index, *each.excluded} for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
-    filtered = _filtered_out(everyone, participants, rules)
+    filtered = filtered_out(everyone, participants, rules.where, rules.leave_out)
     kept = participants[~participants.index.isin(list(filtered))]
     names = label_names(
         kept["label"].dropna(),
@@ -122,7 +123,7 @@ def build_cohort(
                     members[name].append(subject)
 
     for name, extraction in found.items():
-        failed = _failures(extraction, members[name], kept["label"], rules)
+        failed = _failures(extraction, members[name], kept, rules)
         if (
             name in rules.use_head_size
             and "head_size" in kept
@@ -133,7 +134,9 @@ def build_cohort(
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
         kept[name] = kept.index.isin([s for s in members[name] if s not in failed])
     return Cohort(
-        kept[kept[list(found)].any(axis=1)].drop(columns="problem", errors="ignore").sort_index(),
+        kept[kept[list(found)].any(axis=1)]
+        .drop(columns=["problem", "visit"], errors="ignore")
+        .sort_index(),
         pd.DataFrame(sorted(exclusions), columns=Exclusion._fields).astype({"lost": bool}),
     )
 
@@ -179,33 +182,8 @@ def _respelled(extraction: Extraction, spelling: dict[str, str]) -> Extraction:
         return spelling.setdefault(match_key(subject), subject)
 
     excluded = {respell(subject): reason for subject, reason in extraction.excluded.items()}
-    return Extraction(extraction.features.rename(index=respell), excluded)
-
-
-def _filtered_out(
-    everyone: Sequence[str], participants: pd.DataFrame, rules: Rules
-) -> dict[str, str]:
-    """The reason, for each person whom params.yaml leaves out on purpose."""
-    reasons: dict[str, str] = {}
-    for column, allowed in rules.where.items():
-        values = participants[column].map(_comparable, na_action="ignore")
-        if unknown := [value for value in allowed if _comparable(value) not in set(values)]:
-            raise StudyError(
-                f"params.yaml: cohort.where.{column} has {', '.join(unknown)}, which nobody has. "
-                f"The values are {', '.join(sorted(set(values.dropna()))[:20])}."
-            )
-        others = values.index[~values.isin([_comparable(value) for value in allowed])]
-        reasons |= dict.fromkeys(others, f"{column} is not among those in cohort.where")
-    for pattern in rules.leave_out:
-        for subject in everyone:
-            bare = (text.casefold().removeprefix("sub-") for text in (subject, pattern))
-            if fnmatchcase(*bare) or match_key(subject) == match_key(pattern):
-                reasons[subject] = "matches cohort.leave_out"
-    return reasons
-
-
-def _comparable(value: float | str) -> str:
-    return f"{value:g}" if isinstance(value, float) else value.casefold()
+    visits = {respell(subject): visit for subject, visit in extraction.visits.items()}
+    return Extraction(extraction.features.rename(index=respell), excluded, visits=visits)
 
 
 def _not_selected(subject: str, reason: str) -> Exclusion:
@@ -240,12 +218,13 @@ def _person_exclusion(
 
 
 def _failures(
-    extraction: Extraction, members: Sequence[str], labels: pd.Series, rules: Rules
+    extraction: Extraction, members: Sequence[str], people: pd.DataFrame, rules: Rules
 ) -> dict[str, tuple[str, str]]:
-    excluded = extraction.excluded
-    failed = {
-        subject: ("unreadable", excluded[subject]) for subject in members if subject in excluded
+    causes = {
+        "label and scan of different visits": other_visits(people, extraction.visits),
+        "unreadable": extraction.excluded,
     }
+    failed = {s: (kind, why[s]) for kind, why in causes.items() for s in members if s in why}
     features = extraction.features.loc[[subject for subject in members if subject not in failed]]
     failed |= implausible(features, rules.head_size_litres)
-    return failed | duplicated(features.drop(index=list(failed), errors="ignore"), labels)
+    return failed | duplicated(features.drop(index=list(failed), errors="ignore"), people["label"])

@@ -91,8 +91,8 @@ def check_aal90(
     atlas: Path | None = None,
     max_nan_share: float = 0.05,
     visit: str | None = None,
-) -> tuple[list[str], dict[str, str]]:
-    """Who can be read and who cannot, by the headers. Faults in the voxels show only later."""
+) -> tuple[list[str], dict[str, str], dict[str, str]]:
+    """Who can be read, why the others cannot, and the visits. Faults in voxels show only later."""
     offer = gather(paths)
     readings, maps = _choose(offer, visit)
     if offer.maps:
@@ -106,7 +106,9 @@ def check_aal90(
                 readings.append(_failed(scan, _NOT_YET))
     found = combine(readings, REGIONS, visit)
     excluded = {person: why for person, why in found.excluded.items() if why != _NOT_YET}
-    return sorted({*found.features.index, *found.excluded} - set(excluded)), excluded
+    visits = {person: scan.visit for person, (scan, _) in maps.items() if scan.visit}
+    readable = sorted({*found.features.index, *found.excluded} - set(excluded))
+    return readable, excluded, found.visits | visits
 
 
 def _choose(offer: Offer, visit: str | None) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:

@@ -119,6 +119,8 @@ def _contradictions(params: Params) -> Iterator[str]:
         yield "params.yaml: data.adni holds the Desikan-68 features, so empty data.desikan68."
     if data.adni and (data.visit or data.columns or data.label != "diagnosis"):
         yield "params.yaml: data.adni gives baseline diagnoses: drop data.visit, columns and label."
+    if data.adni and params.desikan68.parcellation != "desikan":
+        yield "params.yaml: ADNI's tables are not DKT. Set desikan68.parcellation: desikan."
     if not sets:
         yield "params.yaml: there are no features. Give data.aal90 or data.desikan68."
     for name in ("label_ratio", "nested_cv"):

@@ -91,7 +91,7 @@ class Cohort(Section):
     standard_labels: bool = True
     rename: dict[str, str] = {}
     where: dict[str, Words] = {}
-    leave_out: Words = ["381_S_*", "ADNI381S*"]
+    leave_out: Words = ["*381_S_*", "ADNI381S*"]
     max_loss: Share = 0.2
 
 

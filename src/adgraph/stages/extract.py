@@ -32,6 +32,8 @@ def run(spec: dict[str, Any], out: Path) -> None:
         sorted(extraction.excluded.items()), columns=["participant_id", "reason"]
     )
     write_tsv(excluded, out / f"{name}_excluded.tsv")
+    visits = pd.DataFrame(sorted(extraction.visits.items()), columns=["participant_id", "visit"])
+    write_tsv(visits, out / f"{name}_visits.tsv")
     write_json(extraction.provenance, out / f"{name}_provenance.json")
     if getattr(extraction, "mean_map", None) is not None:
         extraction.mean_map.to_filename(out / "aal90_mean.nii.gz")
@@ -49,4 +51,5 @@ def read_extracted(name: str) -> Extraction:
     excluded = read_tsv(FEATURES / f"{name}_excluded.tsv").set_index("participant_id")["reason"]
     features = read_tsv(FEATURES / f"{name}.tsv").set_index("participant_id")
     reasons = {str(subject): reason for subject, reason in excluded.items()}
-    return Extraction(features, reasons, read_json(FEATURES / f"{name}_provenance.json"))
+    visits = dict(read_tsv(FEATURES / f"{name}_visits.tsv", ("visit",)).to_numpy())
+    return Extraction(features, reasons, read_json(FEATURES / f"{name}_provenance.json"), visits)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from adgraph.cohort.confounds import Adjustment
 from adgraph.errors import StudyError
@@ -30,7 +30,7 @@ def save_model(frozen: Frozen, description: Mapping[str, Any], folder: Path) -> 
     named = {f"{part}.{name}": value for part in parts for name, value in parts[part].items()}
     text = {name: value for name, value in named.items() if isinstance(value, list | dict)}
     arrays = {name: np.array(value, order="C") for name, value in named.items() if name not in text}
-    save_file(arrays, folder / "model.safetensors")
+    (folder / "model.safetensors").write_bytes(save(arrays))  # save_file hides it from colleagues
     content = {"format": FORMAT, **description, "setting": frozen.setting, "values": text}
     write_json(content, folder / "model.json")
 

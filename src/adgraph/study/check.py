@@ -100,11 +100,11 @@ def _map_headers(spec: dict[str, Any]) -> Extraction:
     from adgraph.atlases.aal import REGIONS
     from adgraph.readers.aal90 import check_aal90
 
-    ids, excluded = check_aal90(sources.source_paths(spec), **sources.map_options(spec))
+    ids, excluded, visits = check_aal90(sources.source_paths(spec), **sources.map_options(spec))
     index = pd.Index(ids, name="participant_id")
     stand_ins = pd.DataFrame({REGIONS[0]: range(1, len(ids) + 1)}, index, dtype=float)
     note = "only headers were read, so a run may still exclude a map for its voxels."
-    return Extraction(stand_ins, excluded, {"notes": [note]})
+    return Extraction(stand_ins, excluded, {"notes": [note]}, visits)
 
 
 def _check_classifiers(plan: Plan) -> None:

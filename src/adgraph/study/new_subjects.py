@@ -14,6 +14,7 @@ from adgraph.errors import StudyError
 from adgraph.readers.extraction import Extraction
 from adgraph.readers.ids import match_key
 from adgraph.readers.participants import read_participants
+from adgraph.readers.visits import other_visits
 from adgraph.study.export import read_feature_set
 
 
@@ -70,13 +71,14 @@ def prepare_subjects(
             "Of these maps and the model's, only one kind is corrected for head size (FSL-VBM's). "
             "Preprocess the new scans as the training scans were."
         )
+    excluded = found.excluded | other_visits(people, found.visits)
     people = people.rename(index=match_key).reindex(measures.index.map(match_key))
     covariates = with_head_size(people.set_axis(measures.index), measures)
     failed = implausible(measures, model["reader"].get("head_size_litres", ()))
     uses_head_size = model["design"]["head_size_correction"] or "head_size" in _needed(model)
     if uses_head_size and model["usual_head_size"] and "head_size" in covariates:
         failed = implausible_head_sizes(covariates["head_size"], model["usual_head_size"]) | failed
-    excluded = found.excluded | {subject: reason for subject, (_, reason) in failed.items()}
+    excluded |= {subject: reason for subject, (_, reason) in failed.items()}
     levels = model["values"]["adjustment.levels"]
     for name in _needed(model):
         if name not in covariates:
@@ -97,25 +99,11 @@ def _needed(model: Mapping[str, Any]) -> list[str]:
 
 def _read_people(path: Path, model: Mapping[str, Any], label: str | None) -> pd.DataFrame:
     """Unless the user names it, the label column is optional."""
-    wanted = {"participant_id", "head_size", *_needed(model)}
+    wanted = {"participant_id", "visit", "head_size", *_needed(model)}
     columns = {name: header for name, header in model["columns"].items() if name in wanted}
-    numeric = [name for name in wanted if name in (*columns, *_needed(model))]
-    numeric = sorted(
-        set(numeric) - {"participant_id", "sex", "site"} - ({"head_size"} - set(columns))
-    )
-    if label is None and _has_column(path, model["label"]):
-        label = model["label"]
-    return read_participants(path, label, columns, numeric)
-
-
-def _has_column(path: Path, header: str) -> bool:
-    from adgraph.readers.table_ids import is_id_header
-    from adgraph.readers.tables import header_key, read_table
-
-    table = read_table(
-        path, lambda key: is_id_header(key) or key == header_key(header), "an ID column"
-    )
-    return table.find(header) is not None
+    numeric = [name for name in _needed(model) if name not in ("sex", "site", "head_size")]
+    named = label or model["label"]
+    return read_participants(path, named, columns, numeric, label_optional=label is None)
 
 
 def _truth(model: Mapping[str, Any], covariates: pd.DataFrame) -> pd.Series:

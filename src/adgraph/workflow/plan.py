@@ -173,7 +173,7 @@ def _cohort(tasks: list[Task], settings: Settings) -> Step:
             for name in settings.feature_sets
         },
     }
-    kinds = ("", "_excluded", "_similarity")
+    kinds = ("", "_excluded", "_similarity", "_visits")
     tables = [f"{FEATURES}/{name}{kind}.tsv" for name in settings.feature_sets for kind in kinds]
     return Step("subset", COHORT, spec, [*_PARTICIPANTS, *tables])
 

@@ -1,0 +1,124 @@
+# The study's settings. After an edit, `snakemake --cores N` or `dvc repro` reruns what it affects.
+# An empty value takes the default, or the protocol's. git tracks this file: write no ID in it.
+
+seed: 0 # Of the splits and of every fit. Fix it before you look at results.
+protocol: quick    # quick to try things out, standard to report, paper for the papers' full grids
+device: auto # Of the graph models: auto takes a GPU if there is one; or cpu, or cuda
+
+data:
+  simulated: false # false for your own data, which `adgraph init` links under data/raw
+  participants: data/raw/participants.tsv # A table with an ID, a label and, if known, age, sex, site and mmse
+  label: diagnosis # The column of that table to predict
+  columns: {} # Your headers, where they differ: {participant_id: PTID, site: scanner, head_size: TIV}
+  aal90: [] # Folders of modulated grey-matter maps, or tables. A path may hold *
+  desikan68: [data/raw/desikan68/*] # FreeSurfer folders or tables
+  adni: # A folder of ADNI's tables, in place of participants and desikan68
+  visit: # Which of a person's visits to take. Empty: the baseline
+
+simulation: # Only with data.simulated
+  seed: 0
+  maps: {AD: 51, NC: 52, MCIp: 43, MCIn: 56} # People with a grey-matter map
+  freesurfer: {AD: 198, MCI: 198, NC: 198} # People with a FreeSurfer folder
+
+aal90:
+  atlas: # Your own AAL image, to match earlier work. Empty: the original at 1 mm
+  max_nan_share: 0.05 # A map with more of a region missing than this is excluded
+
+desikan68:
+  parcellation: desikan # dkt if that is all you have (FastSurfer's default, 62 regions)
+  subcortical: false # true adds hippocampus, amygdala and other aseg volumes as a third kernel
+  head_size_litres: [0.8, 2.4] # Outside this, FreeSurfer has failed. Widen it for children
+
+adni: # Only with data.adni
+  horizon_months: 36 # MCIp converts within this time, and MCIn is followed this long
+  window_days: 90 # How far a diagnosis may lie from its scan
+  accepted_qc: [Pass, Unrated] # OVERALLQC. Most recent scans are unrated; also Partial, Fail
+
+cohort:
+  standard_labels: true # CN and control are NC, MCI includes MCIp and MCIn. false: as written
+  rename: {} # Further spellings: {SMC: NC}. A label that is in no task is not selected
+  where: {} # Select by any column: {site: [Guys, HH]}
+  leave_out: ['*381_S_*', ADNI381S*] # Patterns of IDs. ADNI advises against these participants
+  max_loss: 0.2 # Stop if a larger share is excluded. Raise it only when you know why they are
+
+tasks: # Classes to tell apart. The first is the positive one, and the last the reference
+  AD-NC: [AD, NC]
+
+class_weights: false # true makes all classes weigh alike in every method. Use it if one is rare
+top_regions: 15 # How many regions count as a ranking's top
+
+label_ratio: # The IDGCN paper's experiment: few labels, everyone's features in view
+  ratios: # Shares of subjects to train on. quick: [0.1, 0.4]; otherwise [0.1, 0.2, 0.3, 0.4]
+  splits: 1 # Random splits at each ratio. quick: 3; otherwise 20
+  feature_set: # aal90 or desikan68. Empty: aal90 if you have it
+  feature_type: # volume, thickness, subcortical or all. Empty: volume if you have it
+  head_size_correction: # Divide volumes by head size. Empty: for desikan68, but not for aal90
+  neighbours: # k of the graph. Empty: the square root of the number of subjects
+  sensitivity: # Values at which to try IDGCN, one parameter at a time. [] skips one
+    lambda0:
+    lambda1:
+    lambda2:
+
+nested_cv: # The graph-matching paper's experiment: repeated nested cross-validation
+  tasks: # Empty: every two-class task, except the papers' AD-MCI and MCIn-MCIp
+  repeats: # quick: 1; otherwise 10
+  folds: # quick: 5; otherwise 10
+  inner_folds: 5 # For tuning. Lower it for a small class
+  feature_set: # aal90 or desikan68. Empty: desikan68 if you have it
+  head_size_correction: # As above
+  thickness_scale: cohort # own divides thickness by the subject's own ThickStd first
+  balance: false # true samples the classes down to 1:1, as the paper does
+  clinical_targets: [] # Scores that guide feature selection beside the label: [mmse]
+  clinical_scores: []     # Scores for lasso-com and gm-com to predict
+  epsilon: 0.1 # Errors up to this many SDs cost those predictions nothing
+  leave_site_out: false # true also tests on each site after training on the others
+  permutations: 0 # Reruns on shuffled labels, for a p-value. 199 or more; each costs one repeat
+
+confounds: # Fitted without the test subjects and without the label
+  regress:    # Columns to regress out: [age, sex, head_size]
+  - age
+  - sex
+  harmonise: true  # true removes site effects with ComBat. Use it if the report says site predicts
+  min_site_size: 4  # A smaller or unseen site is left as it is
+
+final_models: # For `adgraph predict`
+  freeze: true # false saves a little time if you will not predict
+  folds: # For comparing and calibrating them. quick: 3; otherwise 5
+
+compute:
+  memory_gb: 2 # For one batch of graph models. On a GPU, give most of its memory
+  minutes_per_job: 2 # Work is cut into jobs of about this long on a CPU. On a GPU, give 60
+
+# Delete a method to leave it out. A list is a grid, tuned on validation subjects, and a value here
+# wins over the protocol's. docs/settings.md lists every method's settings and grids. To add any
+# scikit-learn classifier:
+#   forest: {estimator: sklearn.ensemble.RandomForestClassifier, max_depth: [3, 10]}
+methods:
+  idgcn:
+    lambda0: # Row sparsity of W, the paper's lambda. Larger keeps fewer regions
+    lambda1: # Weight of the sparse reconstruction. W is erased once lambda0 x lambda1 nears 100
+    lambda2: # Weight of the pre-classifier. Larger makes the ranking follow the labels more
+    gamma: 0.01 # Evens out each subject's edge weights
+    gcn_input: x # x as in the paper; xw makes the ranking explain the classifier
+    hidden: 30 # Units. More seldom helps with a few hundred subjects
+    dropout: 0.6 # Raise it against overfitting
+    learning_rate: 0.005 # Of the GCN and the pre-classifier
+    graph_learning_rate: 0.001 # Of W and alpha
+    weight_decay: 0.0001 # Raise it against overfitting
+    max_epochs: 5000 # Seldom reached: patience ends most fits
+    patience: 50 # Epochs without a lower validation loss before a fit stops
+  idgcn-plus: {}
+  gcn: {}
+  glcn: {}
+  agnn: {}
+  rfslda:
+    lambda2: 1
+  logistic:
+    C: # Smaller is a stronger L2 penalty
+  svm: {}
+  gm-com:
+    lambda1: # Sparsity, as a fraction of the value that selects nothing
+    lambda2: # Weight of the pairs' term. It only rescales the other two
+    lambda3: # Weight of the triples' term. 0 is LASSO
+    beta: # Volume's share of the kernel
+    C: 1 # Lower it against overfitting

@@ -1,0 +1,53 @@
+"""Models saved in every format so far must give what they gave then."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import adgraph
+from adgraph.errors import StudyError
+from adgraph.settings.load import load_settings
+from adgraph.settings.methods import PRESETS
+from adgraph.stages.model_files import FORMAT
+
+SAVED = Path(__file__).parent / "saved"
+MODELS = sorted(path.parent for path in SAVED.glob("*/*/model.json"))
+
+
+def predict(model):
+    inputs = {
+        "desikan68": model.parent / "features.tsv",
+        "participants": model.parent / "people.tsv",
+    }
+    return adgraph.predict(model, "AD-NC", **inputs)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_saved_model_predicts_as_it_did(model):
+    expected = pd.read_csv(model.parent / "expected.tsv", sep="\t")[model.name]
+    assert expected.std() > 0.01
+    assert list(predict(model)["p_AD"]) == pytest.approx(list(expected), abs=1e-6)
+
+
+def test_the_current_format_has_a_model_of_every_kind():
+    folder = SAVED / f"format{FORMAT}"
+    kept = {json.loads(path.read_text())["module"] for path in folder.glob("*/model.json")}
+    assert kept == {preset.module for preset in PRESETS.values() if preset.frozen}
+
+
+@pytest.mark.parametrize("params", sorted(SAVED.glob("*/params.yaml")), ids=lambda p: p.parent.name)
+def test_a_studys_settings_still_load(params):
+    assert load_settings(params).params.confounds.harmonise
+
+
+def test_a_newer_format_and_a_damaged_file_are_refused(tmp_path):
+    model = shutil.copytree(MODELS[0].parent, tmp_path / "saved") / MODELS[0].name
+    (model / "model.safetensors").write_bytes((model / "model.safetensors").read_bytes()[:-8])
+    with pytest.raises(StudyError, match=r"model\.safetensors cannot be read"):
+        predict(model)
+    (model / "model.json").write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(StudyError, match=f"a model of format {FORMAT + 1}.* Upgrade adgraph"):
+        predict(model)
