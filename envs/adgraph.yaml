@@ -2,6 +2,5 @@
 # the versions beside Snakemake. List here whatever a classifier of your own needs.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - pip

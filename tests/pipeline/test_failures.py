@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -53,10 +54,10 @@ def test_a_write_that_fails_half_way_leaves_no_half_written_result(study):
     before = study.tables()
     study.set(desikan68__subcortical=True)
     study.call("snakemake", "--dry-run")
-    job = "python -m adgraph.workflow.runner .snakemake/adgraph/extract/all.json logs/extract.log"
+    job = "-m adgraph.workflow.runner .snakemake/adgraph/extract/all.json logs/extract.log"
     limit = features.stat().st_size // 2048
     assert "File too large" in study.call(
-        "bash", "-c", f"ulimit -f {limit}; .tools/{job}", fails=True
+        "bash", "-c", f'ulimit -f {limit}; "$0" {job}', sys.executable, fails=True
     )
     assert study.tables() == before
     assert "features/desikan68" in study.snakemake("rank")
