@@ -5,7 +5,6 @@ import platform
 import re
 import sys
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 # Both sides of a comparison get one core. This must precede the import of any numerical library.
@@ -13,7 +12,10 @@ os.environ.update(
     dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 )
 
+from threadpoolctl import threadpool_info
+
 from benchmarks import commands
+from benchmarks.harness import comparisons_of
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
@@ -21,7 +23,7 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 def comparisons() -> Iterator[tuple[str, ...]]:
     yield "Work", "adgraph", "Baseline", "Its time", "Ratio", "Target", "Agreement asserted"
     for module in ("graph_models", "nested_cv", "rfslda", "extraction"):
-        for row in import_module(f"benchmarks.{module}").comparisons():
+        for row in comparisons_of(module):
             ratio = row.baseline_seconds / row.seconds
             target = f"{row.target:g}×" + ("" if ratio >= row.target else ", missed")
             ours, theirs = map(commands.show_time, (row.seconds, row.baseline_seconds))
@@ -40,7 +42,11 @@ def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
     processor = found[1] if found else platform.processor()
-    return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    blas = next(
+        (pool["architecture"] for pool in threadpool_info() if "architecture" in pool), "no"
+    )
+    python = platform.python_version()
+    return f"{processor}, {os.cpu_count()} cores, OpenBLAS's {blas} kernels, Python {python}"
 
 
 for part in sys.argv[1:] or PARTS:

@@ -1,6 +1,5 @@
 """Wall time and peak memory of what users call, each in a process of its own."""
 
-import os
 import subprocess
 import sys
 import time
@@ -14,6 +13,13 @@ from tests.pipeline.studies import Study, init
 HEADER = ("Work", "Time", "Peak memory of a process", "Target")
 Rows = Iterator[tuple[str, ...]]
 
+# A child inherits its parent's peak memory, so a small process starts the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 LARGE_FIT = """
 import numpy as np, adgraph
 from tests.models.graph_cases import cohort
@@ -34,16 +40,11 @@ def measure(
     work: str, target: str, study: Study, *command: object, times: int = 1
 ) -> tuple[str, ...]:
     """`times` scales up a run that does only a share of the work."""
-    start = time.perf_counter()
-    with (study / "bench.log").open("w+") as log:
-        process = subprocess.Popen(
-            study.command(*command), cwd=study.folder, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = (time.perf_counter() - start) * times
-        process.returncode = status
-    assert status == 0, (study / "bench.log").read_text()[-3000:]
-    return work, show_time(seconds), f"{usage.ru_maxrss / 1e6:.2f} GB", target
+    launch = [sys.executable, "-c", LAUNCHER, *study.command(*command)]
+    done = subprocess.run(launch, cwd=study.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    seconds, kilobytes = map(float, done.stdout.split()[-2:])
+    return work, show_time(seconds * times), f"{kilobytes / 1e6:.2f} GB", target
 
 
 def everyday() -> Rows:

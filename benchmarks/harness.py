@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing import get_context
 from typing import Any
 
 
@@ -16,6 +18,16 @@ class Comparison:
     baseline_seconds: float
     target: float
     agreement: str
+
+
+def comparisons_of(module: str) -> list[Comparison]:
+    """In a new process, so that one benchmark's libraries do not slow another's baseline."""
+    with get_context("spawn").Pool(1) as pool:
+        return pool.apply(_collect, [module])
+
+
+def _collect(module: str) -> list[Comparison]:
+    return list(import_module(f"benchmarks.{module}").comparisons())
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
