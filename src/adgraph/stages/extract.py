@@ -25,7 +25,7 @@ def run(spec: dict[str, Any], out: Path) -> None:
             write_tsv(simulation(spec).atrophy, out / "simulated_atrophy.tsv")
         return
 
-    threads = int(os.environ.get("OMP_NUM_THREADS", "1"))
+    threads = int(os.environ.get("ADGRAPH_THREADS", "1"))
     extraction: Any = read_features(spec, threads=threads, progress=Progress(name, "maps").update)
     write_tsv(extraction.features, out / f"{name}.tsv")
     excluded = pd.DataFrame(

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import logging
+import os
 import shutil
 import sys
 from importlib import import_module
@@ -17,6 +18,11 @@ logger = logging.getLogger("adgraph")
 
 
 def main(order: Path, log: Path) -> int:
+    # Snakemake gives the job's threads in these. Only the reading of maps may use more than one,
+    # because a threaded matrix product rounds differently for each number of cores.
+    os.environ["ADGRAPH_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
     logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
     logger.setLevel(logging.INFO)
