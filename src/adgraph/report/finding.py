@@ -123,7 +123,8 @@ def _leader(results: Results, experiment: str) -> list[str]:
     else:
         others = ", and not in the other tasks" * (len(clear) < len(tasks))
         verdict = f"That lead is more than noise in {listed(clear)}{others}."
-    return [f"{best} leads, with {score}, {percent(gap)} points ahead of {second}.", verdict]
+    margin = percent(gap) if gap >= 0.0005 else "less than 0.1"
+    return [f"{best} leads, with {score}, {margin} points ahead of {second}.", verdict]
 
 
 def _regions(results: Results, experiment: str) -> list[str]:
@@ -184,5 +185,5 @@ def _leaders_table(results: Results) -> Blocks:
 def _task_name(results: Results, row: Any) -> str:
     """A task, with its experiment if both have a task of that name."""
     shared = sum(task["name"] == row.task for task in results.spec["tasks"]) > 1
-    experiment = {"label-ratio": "with few labels", "nested-cv": "in nested CV"}[row.experiment]
-    return f"{row.task} {experiment}" if shared else str(row.task)
+    experiment = {"label-ratio": "few labels", "nested-cv": "nested CV"}[row.experiment]
+    return f"{row.task} ({experiment})" if shared else str(row.task)
