@@ -39,9 +39,9 @@ def _confound_warnings(results: Results) -> Blocks:
         same = ["task", "balanced_accuracy", "p_holm"]
         once = found.assign(in_both=found.duplicated(same, keep=False)).drop_duplicates(same)
         cases = listed(
-            f"{percent(row.balanced_accuracy)}% in "
-            f"{row.task if row.in_both else _task_name(results, row)} "
-            f"(chance {percent(row.chance)}%, {wording.p_clause(row.p_holm)})"
+            f"{percent(row.balanced_accuracy)}% "
+            f"(chance {percent(row.chance)}%, {wording.p_clause(row.p_holm)}) "
+            f"in {row.task if row.in_both else _task_name(results, row)}"
             for row in records(once)
         )
         if predictor == "site":
