@@ -67,7 +67,7 @@ def test_confounds_are_warned_of_before_any_method_is_named(study, findings):
     made = two_methods(study(site=site, age=np.linspace(90, 50, 80)), 2, 2)
     made.task("nested-cv")
     text = findings(made)
-    assert text.count("80.0% in AD-NC") == 1
+    assert text.count("80.0% (chance 50.0%") == 1
     warning = "Site alone predicts the label. With no brain measurement, balanced accuracy is 80.0%"
     assert text.index("Demographics alone predict") < text.index(warning) < text.index("leads")
 
