@@ -5,11 +5,8 @@ from adgraph.workflow.training import FIT_RULES
 
 # On a cluster's node, Snakemake reads this file again to run one job whose order is written.
 PLAN = start(config) if workflow.is_main_process else None
-JOBS = PLAN.jobs if PLAN else []
 ENVIRONMENT, PYTHON = job_environment(workflow)
-FEATURE_TABLES = [
-    f"{step.folder}/{step.spec['source']}.tsv" for job in JOBS[:1] for step in job.steps
-]
+FEATURE_SETS = PLAN.settings.feature_sets if PLAN else []
 
 
 onerror:
@@ -30,6 +27,7 @@ def gpu_turns(wildcards):
 
 def training_stamps(wildcards):
     # So that `-R train` reaches the rules that do the training.
-    if rules.train.rule in workflow.dag.forcerules:
-        workflow.dag.forcerules.update(map(workflow.get_rule, FIT_RULES))
-    return [str(job.stamp) for job in JOBS if job.rule in FIT_RULES]
+    forced = workflow.dag.forcerules
+    if workflow.get_rule("train") in forced:
+        forced.update(map(workflow.get_rule, FIT_RULES))
+    return [str(job.stamp) for job in PLAN.of(*FIT_RULES)] if PLAN else []

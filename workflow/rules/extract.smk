@@ -4,7 +4,7 @@ rule extract:
         order=order("extract"),
     output:
         done=touch(stamp("extract")),
-        tables=[update(path) for path in FEATURE_TABLES],
+        tables=[update(f"results/features/{name}.tsv") for name in FEATURE_SETS],
     log:
         "logs/extract.log",
     conda:
