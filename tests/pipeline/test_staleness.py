@@ -139,7 +139,8 @@ def test_a_clone_that_pulls_runs_nothing_and_then_runs_without_the_scans(study, 
 @slow
 def test_an_input_replaced_by_an_older_file_of_the_same_size_reruns(study):
     study.snakemake()  # so that its hash is in the cache
-    first, second = sorted(study.folder.glob("data/raw/desikan68/*/*/stats"))[:2]
+    ids = study.table("cohort/tasks/nested-cv/AD-NC/subjects")["participant_id"][:2]
+    first, second = (study / f"data/raw/desikan68/freesurfer/{name}/stats" for name in ids)
     stats = first / "lh.aparc.stats"
     times = stats.stat()
     rows = (second / "lh.aparc.stats").read_text().splitlines()[-34:]
@@ -203,7 +204,7 @@ def test_tables_are_the_same_on_two_cores_and_in_smaller_jobs(study, tmp_path):
     fresh = study.copy(tmp_path / "fresh", without=("results", ".snakemake"))
     fresh.call("snakemake", "--cores", "2", "rank")
     assert fresh.tables() == study.tables()
-    fresh.set(compute__minutes_per_job=0.0005)
+    fresh.set(compute__minutes_per_job=0.0002)
     assert "fits/nested-cv/AD-NC/gm-com/part1" in fresh.snakemake("rank")
     nested = [
         each.table("summary/scores").query("experiment == 'nested-cv'") for each in (fresh, study)

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -77,6 +78,9 @@ def run_step(step: Step, draft: Path, hashes: Hashes, code: dict[str, str | None
     (draft / step.receipt.name).write_text(json.dumps(receipt, indent=1) + "\n")
     for name in receipts.read_receipt(step).get("outputs", {}):
         Path(step.folder, name).unlink(missing_ok=True)
+        for subfolder in Path(name).parents[:-1]:
+            with suppress(OSError):  # it goes with its last file
+                Path(step.folder, subfolder).rmdir()
     # The receipt goes first: it holds only once all its files are there, and it lists them for
     # the next run to clear away if this one is killed.
     for name in (step.receipt.name, *names):
