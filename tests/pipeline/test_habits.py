@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.pipeline.studies import methods_trained, untrained
+from tests.pipeline.studies import SCRIPTS, methods_trained, untrained
 
 
 def test_the_public_tables_have_their_columns(finished_study):
@@ -90,3 +90,14 @@ def test_dvc_experiments_metrics_plots_and_diffs(study):
     assert {name.split(".")[2] for name in metrics["results/summary/metrics.json"]} == {"logistic"}
     study.call("dvc", "plots", "diff")
     assert "HEAD" in (study / "dvc_plots/index.html").read_text()
+
+
+@pytest.mark.slow
+def test_an_experiment_in_a_temporary_copy_runs_from_the_stored_features(study):
+    before = study.tables()
+    study.environment["PATH"] += f":{SCRIPTS}"
+    output = study.call("dvc", "exp", "run", "--temp", "-S", "methods.gm-com.C=0.001")
+    assert "its stored table is used" in output
+    assert "batch=gm-com-1" in output
+    assert "batch=idgcn-1" not in output
+    assert study.tables() == before

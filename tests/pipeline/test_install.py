@@ -13,6 +13,12 @@ from tests.pipeline.studies import Study, methods_trained
 CHECKOUT = Path(__file__).parents[2]
 
 
+def test_dvc_finds_one_pipeline_in_the_checkout(tmp_path):
+    Study(tmp_path).call("git", "clone", CHECKOUT, "clone")
+    stages = Study(tmp_path / "clone").call("dvc", "stage", "list", "--all", "--name-only")
+    assert stages.split() == ["extract", "subset", "graph", "train", "rank", "report"]
+
+
 def wheel(folder):
     subprocess.run(
         [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, CHECKOUT], check=True

@@ -53,7 +53,8 @@ def cross_validated_scores(design: Floats, labellings: Ints, folds: Ints) -> Flo
         gram = centred[train].T @ centred[train] + _RIDGE * np.eye(design.shape[1])
         weights = np.tensordot(np.linalg.solve(gram, centred.T * train), member, 1)
         sizes = np.maximum(np.tensordot(train, member, 1), 1)
-        predictions = (np.tensordot(centred[test], weights, 1) / sizes).argmax(axis=-1)
+        # A site with the cohort's own class shares is an exact tie, which rounding must not break.
+        predictions = (np.tensordot(centred[test], weights, 1) / sizes).round(12).argmax(axis=-1)
         hits += (member[test] * (predictions[:, :, None] == classes)).sum(axis=0)
     return np.asarray((hits / member.sum(axis=0)).mean(axis=1))
 
