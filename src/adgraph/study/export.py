@@ -48,7 +48,7 @@ def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) 
         raise StudyError("Nobody could be read.", *reasons[:_NAMED])
     output.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(table, output)
-    message = f"Wrote {len(table)} subjects to {output}."
+    message = f"Wrote {len(table)} subject{'s' * (len(table) > 1)} to {output}."
     beside = _beside(output, _EXCLUDED)
     beside.unlink(missing_ok=True)
     if not excluded:
