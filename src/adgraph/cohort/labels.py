@@ -33,13 +33,10 @@ def label_names(
     for label in sorted(set(written)):
         key = label.casefold()
         if label in rename:
-            names[label] = (
-                _STANDARD.get(rename[label].casefold(), rename[label])
-                if standard
-                else rename[label]
-            )
-        elif standard and key in _STANDARD:
-            names[label] = _STANDARD[key]
+            renamed = rename[label]
+            names[label] = (standard_label(renamed) or renamed) if standard else renamed
+        elif standard and (name := standard_label(label)):
+            names[label] = name
         elif label in classes or not (standard or key in spellings):
             names[label] = label
         elif key in spellings:
