@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from adgraph.cohort.simulator.cohort import simulate
+from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import Study, init
 
 HEADER = ("Work", "Time", "Peak memory of a process", "Target")
@@ -22,7 +22,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 LARGE_FIT = """
 import numpy as np, adgraph
-from tests.models.graph_cases import cohort
+from tests.methods.graph_cases import cohort
 data, labels = cohort(subjects=20_000, features=90)
 model = adgraph.IDGCN(max_epochs=20, device="cpu", random_state=0)
 model.fit(data.features, np.where(np.arange(20_000) < 4_000, labels, -1))

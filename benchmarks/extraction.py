@@ -11,9 +11,9 @@ from nilearn.maskers import NiftiLabelsMasker
 
 from adgraph.atlases.aal_image import label_image
 from adgraph.atlases.grids import Regions
-from adgraph.readers.aal90 import read_aal90
-from adgraph.readers.map_summary import MapSummary
-from adgraph.readers.map_volumes import VolumeMeter
+from adgraph.sources.maps.reader import read_aal90
+from adgraph.sources.maps.summary import MapSummary
+from adgraph.sources.maps.volumes import VolumeMeter
 from benchmarks.harness import Comparison, timed
 
 MAPS = 20

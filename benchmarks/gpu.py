@@ -9,10 +9,10 @@ import argparse
 import numpy as np
 import torch
 
-from adgraph.models import idgcn
-from adgraph.models.interface import Compute
+from adgraph.methods.graph import idgcn
+from adgraph.methods.interface import Compute
 from benchmarks.harness import timed
-from tests.models.graph_cases import SETTINGS, cohort, grid, split
+from tests.methods.graph_cases import SETTINGS, cohort, grid, split
 
 # Subjects, classes, and the effect in SDs between neighbouring classes.
 TASKS = {

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 import adgraph
-from adgraph.models.interface import Compute
-from adgraph.models.training.trainer import fit_grid
+from adgraph.methods.graph.training.trainer import fit_grid
+from adgraph.methods.interface import Compute
 from benchmarks.harness import Comparison, timed
-from tests.models import graph_reference
-from tests.models.graph_cases import NETWORKS, SETTINGS, cohort, grid, split
+from tests.methods import graph_reference
+from tests.methods.graph_cases import NETWORKS, SETTINGS, cohort, grid, split
 
 TARGETS = {"idgcn": 12, "glcn": 12, "gcn": 25, "agnn": 12}
 BASELINE = "PyTorch Geometric, one fit at a time"

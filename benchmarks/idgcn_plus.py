@@ -15,19 +15,19 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from adgraph.cohort.labels import PAPER_TASKS, class_of_label
-from adgraph.cohort.simulator.cohort import simulate
-from adgraph.cohort.splits import label_ratio_splits
-from adgraph.cohort.task import Task, class_numbers
-from adgraph.evaluation.label_ratio import choose, fit_splits
-from adgraph.evaluation.method import Method
-from adgraph.evaluation.metrics import balanced_accuracy
-from adgraph.evaluation.preparation import Conditions
-from adgraph.evaluation.top_regions import top_regions
-from adgraph.models import discriminant
-from adgraph.models.interface import Compute
-from adgraph.readers.desikan68 import read_desikan68
-from adgraph.settings.methods import PRESETS
+from adgraph.analyses.fitting.preparation import Conditions
+from adgraph.analyses.fitting.transductive import choose, fit_splits
+from adgraph.analyses.fitting.tuning import Method
+from adgraph.data.dataset import Task, class_numbers
+from adgraph.data.labels import PAPER_TASKS, class_of_label
+from adgraph.data.splits import label_ratio_splits
+from adgraph.methods.catalog import PRESETS
+from adgraph.methods.graph import discriminant
+from adgraph.methods.interface import Compute
+from adgraph.scoring.metrics import balanced_accuracy
+from adgraph.scoring.top_regions import top_regions
+from adgraph.sources.freesurfer.reader import read_desikan68
+from adgraph.sources.simulator.cohort import simulate
 
 DATA = Path(os.environ.get("ADGRAPH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RATIOS = (0.1, 0.2, 0.3, 0.4)

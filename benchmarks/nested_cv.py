@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.svm import SVC
 
-from adgraph.models import multikernel
-from adgraph.models.interface import Compute
+from adgraph.methods.interface import Compute
+from adgraph.methods.matching import multikernel
 from benchmarks.harness import Comparison, timed
-from tests.models.linear_cases import BETAS, cohort, folds, kernel_grid
-from tests.models.multikernel_reference import lasso_kernels
+from tests.methods.linear_cases import BETAS, cohort, folds, kernel_grid
+from tests.methods.multikernel_reference import lasso_kernels
 
 LAMBDA1 = [0.01, 0.05, 0.15, 0.5]
 LAMBDA3 = [0.01, 0.05, 0.2, 1.0]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from adgraph.models import rfslda
-from adgraph.models.interface import Compute
+from adgraph.methods.interface import Compute
+from adgraph.methods.rfslda import rfslda
 from benchmarks.harness import Comparison, timed
-from tests.models.linear_cases import cohort, first, grid
-from tests.models.rfslda_reference import plain_rfslda
+from tests.methods.linear_cases import cohort, first, grid
+from tests.methods.rfslda_reference import plain_rfslda
 
 
 def comparisons():

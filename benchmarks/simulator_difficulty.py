@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adgraph.cohort.simulator.cohort import simulate
+from adgraph.sources.simulator.cohort import simulate
 
 TASKS = {
     "AD-NC": (["AD"], ["NC"]),

@@ -11,7 +11,7 @@ _HOMES = {
     "RFSLDA": "estimators.rfslda",
     "GraphMatchingSelector": "estimators.graph_matching",
     "MultiKernelSVC": "estimators.multikernel",
-    "predict": "study.predict",
+    "predict": "prediction.predict",
 }
 __all__ = list(_HOMES)
 

@@ -104,7 +104,7 @@ def init(
         protocol=protocol.value,
     )
     if oasis1:
-        from adgraph.readers.oasis import TERMS
+        from adgraph.sources.oasis import TERMS
 
         print(TERMS)
         if not accept_terms:
@@ -201,8 +201,8 @@ def predict(
     ] = None,
 ) -> None:
     """Apply a study's final model to new subjects. For research use only."""
+    from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
-    from adgraph.study.predict import predict as predict_subjects
 
     export.check_output(output, [*(aal90 or []), *(desikan68 or []), adni, participants])
     table = predict_subjects(

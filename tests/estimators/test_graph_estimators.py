@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from adgraph import AGNN, GCN, GLCN, IDGCN
-from tests.models.graph_cases import cohort
+from tests.methods.graph_cases import cohort
 
 DATA, TRUTH = cohort(subjects=90, features=18, effect=4.0)
 X = DATA.features

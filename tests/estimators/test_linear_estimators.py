@@ -9,9 +9,10 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from adgraph import RFSLDA, GraphMatchingSelector, MultiKernelSVC
-from adgraph.models import multikernel, rfslda
-from adgraph.models.interface import Compute
-from tests.models.linear_cases import cohort, first, kernel_grid, zscore
+from adgraph.methods.interface import Compute
+from adgraph.methods.matching import multikernel
+from adgraph.methods.rfslda import rfslda
+from tests.methods.linear_cases import cohort, first, kernel_grid, zscore
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from adgraph.cohort.simulator.cohort import simulate
+from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import Study, init
 
 

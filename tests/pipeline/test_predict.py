@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import adgraph
-from adgraph.cohort.simulator.cohort import simulate
 from adgraph.errors import StudyError
+from adgraph.sources.simulator.cohort import simulate
 
 
 @pytest.fixture(scope="module")

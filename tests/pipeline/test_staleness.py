@@ -49,7 +49,7 @@ def test_a_methods_source_file_retrains_that_method_only(study, tmp_path, comman
     package = shutil.copytree(Path(adgraph.__file__).parent, tmp_path / "code/adgraph")
     study = Study(study.folder, PYTHONPATH=str(package.parent))
     assert study.snakemake() == set()
-    with (package / "models/logistic.py").open("a") as source:
+    with (package / "methods/baselines/logistic.py").open("a") as source:
         source.write("\nEDITED = True\n")
     assert methods_trained(study.steps_run_by(*command)) == {"logistic"}
 

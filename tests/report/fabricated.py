@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from adgraph.atlases import aal, desikan
-from adgraph.stages import rank, report
-from adgraph.stages.files import read_tsv, write_json, write_tsv
+from adgraph.files import read_tsv, write_json, write_tsv
+from adgraph.pipeline.stages import rank, report
 
 AAL = list(aal.REGIONS)
 DESIKAN = [f"{name}_{kind}" for kind in ("volume", "thickness") for name in desikan.REGIONS]

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from adgraph.evaluation.summary import COLUMNS
-from adgraph.stages.files import read_tsv
+from adgraph.files import read_tsv
+from adgraph.scoring.summary import COLUMNS
 from tests.report.fabricated import AAL
 
 

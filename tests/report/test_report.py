@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from adgraph.atlases import desikan
-from adgraph.evaluation.summary import COLUMNS
+from adgraph.files import read_tsv
 from adgraph.report import page
 from adgraph.report.blocks import Table
 from adgraph.report.contents import SECTIONS
 from adgraph.report.table_files import latex
-from adgraph.stages.files import read_tsv
+from adgraph.scoring.summary import COLUMNS
 from tests.report.conftest import AWKWARD
 from tests.report.fabricated import DESIKAN
 

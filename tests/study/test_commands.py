@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from adgraph.cli import main
-from adgraph.cohort.simulator.cohort import simulate
+from adgraph.sources.simulator.cohort import simulate
 from adgraph.study.create import _distinct_tails
 from tests.pipeline.studies import Study
 
@@ -87,7 +87,7 @@ def test_init_never_overwrites_a_study(adgraph, tmp_path):
 
 def test_oasis_is_not_downloaded_without_consent(adgraph, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "adgraph.readers.oasis.fetch_oasis1", lambda folder: folder.mkdir(parents=True)
+        "adgraph.sources.oasis.fetch_oasis1", lambda folder: folder.mkdir(parents=True)
     )
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
     output, code = adgraph("init", "study", "--oasis1")

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import adgraph
+from adgraph.analyses.fitting.model_files import FORMAT
 from adgraph.errors import StudyError
-from adgraph.settings.load import load_settings
-from adgraph.settings.methods import PRESETS
-from adgraph.stages.model_files import FORMAT
+from adgraph.methods.catalog import PRESETS
+from adgraph.pipeline.settings import load_settings
 
 SAVED = Path(__file__).parent / "saved"
 MODELS = sorted(path.parent for path in SAVED.glob("*/*/model.json"))

@@ -1,6 +1,6 @@
 from adgraph.workflow.environment import job_environment, uses_local_gpu
 from adgraph.workflow.schedule import show_failures, start
-from adgraph.workflow.steps import STATE
+from adgraph.pipeline.step import STATE
 from adgraph.workflow.training import FIT_RULES
 
 # On a cluster's node, Snakemake reads this file again to run one job whose order is written.

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from sklearn.utils._param_validation import StrOptions
 
 from adgraph.estimators.transductive import COUNT, NOT_NEGATIVE, POSITIVE, GraphClassifier
-from adgraph.models import agnn, gcn, glcn, idgcn
-from adgraph.models.interface import Model
+from adgraph.methods.graph import agnn, gcn, glcn, idgcn
+from adgraph.methods.interface import Model
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -13,8 +13,14 @@ from sklearn.preprocessing import LabelBinarizer
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from adgraph.models.graph_matching import MAX_STEPS, centre, largest_lambda1, matching_terms, select
-from adgraph.models.interface import Mask
+from adgraph.methods.interface import Mask
+from adgraph.methods.matching.graph_matching import (
+    MAX_STEPS,
+    centre,
+    largest_lambda1,
+    matching_terms,
+    select,
+)
 
 
 class GraphMatchingSelector(SelectorMixin, BaseEstimator):

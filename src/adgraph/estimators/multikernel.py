@@ -13,8 +13,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.models.interface import Floats, Mask
-from adgraph.models.support_vectors import TOLERANCE, Path, class_scores, classify
+from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.matching.support_vectors import TOLERANCE, Path, class_scores, classify
 
 
 class MultiKernelSVC(ClassifierMixin, BaseEstimator):

@@ -11,8 +11,8 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.models import rfslda
-from adgraph.models.interface import UNLABELLED, Compute, Data, Floats, Split
+from adgraph.methods.interface import UNLABELLED, Compute, Data, Floats, Split
+from adgraph.methods.rfslda import rfslda
 
 
 class RFSLDA(ClassifierMixin, BaseEstimator):

@@ -17,8 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import _threadpool_controller_decorator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.models.interface import UNLABELLED, Compute, Data, Floats, Ints, Mask, Model, Split
-from adgraph.models.knn import knn_graph
+from adgraph.methods.graph.knn import knn_graph
+from adgraph.methods.interface import UNLABELLED, Compute, Data, Floats, Ints, Mask, Model, Split
 
 COUNT = [Interval(Integral, 1, None, closed="left")]
 POSITIVE = [Interval(Real, 0, None, closed="neither")]

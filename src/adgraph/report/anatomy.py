@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from adgraph.atlases import aal, desikan
 from adgraph.atlases.aal_image import label_image
 from adgraph.atlases.columns import feature_type, region
-from adgraph.models.interface import Floats, Ints
+from adgraph.methods.interface import Floats, Ints
 
 _DATA = Path(__file__).parent / "data"
 # nilearn takes seconds to import, and only its files are needed.

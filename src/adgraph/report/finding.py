@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from adgraph.atlases.columns import readable_name
-from adgraph.evaluation.ranking import in_top
-from adgraph.evaluation.statistics import ALPHA
-from adgraph.evaluation.summary import EXPERIMENTS
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, listed, percent, records
+from adgraph.scoring.ranking import in_top
+from adgraph.scoring.statistics import ALPHA
+from adgraph.scoring.summary import EXPERIMENTS
 
 _NAMED_REGIONS = 5
 _FEW_SPLITS = 10

@@ -5,11 +5,11 @@ import re
 from importlib.metadata import version
 
 from adgraph.atlases.columns import feature_type
-from adgraph.evaluation import confound_check
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import counted, listed
+from adgraph.scoring import confound_check
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "torch", "scikit-learn", "numba", "nibabel", "matplotlib")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from adgraph.evaluation.statistics import SMALLEST_CELL
+from adgraph.scoring.statistics import SMALLEST_CELL
 
 GAP = "–"
 ANALYSES = {

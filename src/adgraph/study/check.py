@@ -10,20 +10,20 @@ from typing import Any
 
 import pandas as pd
 
-from adgraph.cohort.join import Cohort, Rules, build_cohort, check_loss
-from adgraph.cohort.task import Task
+from adgraph.analyses.fitting.tuning import Method, NotApplicable
+from adgraph.data.cohort import Cohort, Rules, build_cohort, check_loss
+from adgraph.data.dataset import Task
+from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
-from adgraph.evaluation.method import Method, NotApplicable
-from adgraph.readers.extraction import Extraction
-from adgraph.settings.load import load_settings
-from adgraph.stages import sources
-from adgraph.stages.extract import read_extracted, read_people_table
-from adgraph.stages.progress import duration
-from adgraph.stages.subset_task import partitions_of, task_of
+from adgraph.pipeline.plan import Plan, make_plan
+from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.stages import sources
+from adgraph.pipeline.stages.extract import read_extracted, read_people_table
+from adgraph.pipeline.stages.subset_task import partitions_of, task_of
+from adgraph.pipeline.step import Step
+from adgraph.progress import duration
 from adgraph.study.run import require_study
-from adgraph.workflow.plan import Plan, make_plan
 from adgraph.workflow.schedule import check_absent_sources
-from adgraph.workflow.steps import Step
 
 _EXCLUSIONS_SHOWN = 40
 # The cohorts at which the methods' seconds per fit were measured.
@@ -98,7 +98,7 @@ def _read(step: Step) -> Any:
 def _map_headers(spec: dict[str, Any]) -> Extraction:
     """Reading every voxel is the run's work, so distinct numbers stand in for the volumes."""
     from adgraph.atlases.aal import REGIONS
-    from adgraph.readers.aal90 import check_aal90
+    from adgraph.sources.maps.reader import check_aal90
 
     ids, excluded, visits = check_aal90(sources.source_paths(spec), **sources.map_options(spec))
     index = pd.Index(ids, name="participant_id")
@@ -111,7 +111,7 @@ def _check_classifiers(plan: Plan) -> None:
     sys.path.insert(0, str(Path.cwd()))  # as it is in a job
     for preset, grid in plan.settings.methods.values():
         if preset.module == "classifier":
-            from adgraph.models.classifier import build
+            from adgraph.methods.baselines.classifier import build
 
             for setting in Method(preset.module, grid).settings:
                 build(setting)

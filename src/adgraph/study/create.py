@@ -14,9 +14,9 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
-from adgraph.cohort.labels import PAPER_TASKS, label_names, paper_tasks, standard_label
+from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, standard_label
 from adgraph.errors import StudyError
-from adgraph.settings.load import resolve
+from adgraph.pipeline.settings import resolve
 from adgraph.workflow.template import TEMPLATE
 
 _RAW = Path("data/raw")
@@ -59,7 +59,7 @@ def create_study(folder: Path, request: Request) -> list[str]:
     resolve(params)
 
     if request.oasis1:
-        from adgraph.readers.oasis import fetch_oasis1
+        from adgraph.sources.oasis import fetch_oasis1
 
         fetch_oasis1(folder / _RAW)
     for name, source in _COPIED.items():
@@ -168,11 +168,11 @@ def _set_tasks(params: dict[str, Any], request: Request) -> None:
 
 def _labels(request: Request) -> set[str]:
     if request.participants:
-        from adgraph.readers.participants import read_participants
+        from adgraph.sources.tables.participants import read_participants
 
         people = read_participants(request.participants, request.label, _columns(request))
     elif request.adni:
-        from adgraph.readers.adni import read_adni
+        from adgraph.sources.adni.reader import read_adni
 
         people = read_adni(request.adni)[0]
     else:

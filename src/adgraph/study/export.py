@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
-from adgraph.readers.extraction import Extraction
-from adgraph.stages.files import write_json, write_tsv
-from adgraph.stages.progress import Progress
-from adgraph.stages.sources import read_features
+from adgraph.files import write_json, write_tsv
+from adgraph.pipeline.stages.sources import read_features
+from adgraph.progress import Progress
 
 _NAMED = 5
 _EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"

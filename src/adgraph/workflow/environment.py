@@ -9,7 +9,7 @@ from typing import Any
 from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 
-from adgraph.workflow.steps import STATE
+from adgraph.pipeline.step import STATE
 from adgraph.workflow.template import TEMPLATE
 
 _BASE = Path("envs/adgraph.yaml")

@@ -11,9 +11,9 @@ from importlib import import_module
 from pathlib import Path
 
 from adgraph.errors import StudyError
-from adgraph.workflow import receipts
-from adgraph.workflow.hashes import Hashes
-from adgraph.workflow.steps import Step
+from adgraph.pipeline import receipts
+from adgraph.pipeline.hashes import Hashes
+from adgraph.pipeline.step import Step
 
 logger = logging.getLogger("adgraph")
 
@@ -63,7 +63,7 @@ def run_step(step: Step, draft: Path, hashes: Hashes, code: dict[str, str | None
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     inputs = receipts.inputs_hash(step, hashes)
-    import_module(f"adgraph.stages.{step.stage}").run(step.spec, draft)
+    import_module(f"adgraph.pipeline.stages.{step.stage}").run(step.spec, draft)
     if receipts.inputs_hash(step, hashes) != inputs:
         raise StudyError(f"The inputs of {step.folder} changed while it was being made. Run again.")
 

@@ -14,11 +14,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from adgraph.errors import StudyError
-from adgraph.settings.load import load_settings
-from adgraph.workflow.hashes import Hashes
-from adgraph.workflow.plan import Plan, make_plan
-from adgraph.workflow.receipts import why_outdated
-from adgraph.workflow.steps import STATE, Job, Step
+from adgraph.pipeline.hashes import Hashes
+from adgraph.pipeline.plan import Plan, make_plan
+from adgraph.pipeline.receipts import why_outdated
+from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.step import STATE, Job, Step
 from adgraph.workflow.training import FIT_RULES
 
 _LONG_AGO = 10**9

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from math import ceil, prod
 from typing import Any
 
-from adgraph.settings.load import Grid, Settings
-from adgraph.settings.methods import LABEL_RATIO, Preset
-from adgraph.settings.schema import Params
-from adgraph.workflow.steps import Job, Step
+from adgraph.methods.catalog import LABEL_RATIO, Preset
+from adgraph.params import Params
+from adgraph.pipeline.settings import Grid, Settings
+from adgraph.pipeline.step import Job, Step
 
 FIT_RULES = ("fit", "fit_graph_model")
 _USUAL_SITES = 10

@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
-from adgraph.models.interface import Floats, Ints, Mask
+from adgraph.methods.interface import Floats, Ints, Mask
 from adgraph.report import anatomy
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.frequency import chosen_regions

@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from adgraph.atlases.columns import readable_name
-from adgraph.evaluation.ranking import in_top
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import WIDTH, look, wrapped
 from adgraph.report.results import PAPER_RANKERS, Results
+from adgraph.scoring.ranking import in_top
 
 
 def over_tasks(results: Results) -> Blocks:

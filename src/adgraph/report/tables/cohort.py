@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from adgraph.evaluation.statistics import SMALLEST_CELL
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, GAP, cell_count
+from adgraph.scoring.statistics import SMALLEST_CELL
 
 
 def inclusion(results: Results) -> Blocks:

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from adgraph.atlases.columns import readable_name
-from adgraph.evaluation.ranking import in_top
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import ABLATIONS, PAPER_RANKERS, Results
+from adgraph.scoring.ranking import in_top
 
 
 def over_tasks(results: Results, experiment: str) -> Blocks:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from adgraph.evaluation.statistics import SMALLEST_CELL
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import PROPOSED, Results
 from adgraph.report.wording import METRIC_NAMES, p_value, percent, records, with_interval, with_sd
+from adgraph.scoring.statistics import SMALLEST_CELL
 
 _TESTS = (
     "Differences are in percentage points, with corrected 95% confidence intervals. The plain p "

@@ -1,0 +1,1 @@
+"""What the analyses share: preparing features, tuning, fitting and freezing."""

@@ -1,0 +1,132 @@
+"""A final model for new subjects: tuned, refitted on everyone, and calibrated out of fold."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from adgraph.analyses.fitting.calibration import Calibration, fit_calibration, probability_metrics
+from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
+from adgraph.analyses.fitting.preparation import Conditions, Preparation
+from adgraph.analyses.fitting.result import Cost
+from adgraph.analyses.fitting.tuning import Method, make_split
+from adgraph.data.dataset import Task
+from adgraph.data.splits import cross_validation_splits, derive_seed
+from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
+
+_COVARIANCE_SHRINKAGE = 0.2
+_TYPICAL_SHARE = 0.99
+
+
+@dataclass(frozen=True)
+class Norms:
+    """The training cohort: how far out its members lie, and its last class's mean and SD."""
+
+    precision: Floats
+    distances: Floats
+    distance_limit: Floats
+    reference_mean: Floats
+    reference_sd: Floats
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """Its methods take `features` that have been through `preparation`."""
+
+    model: Model
+    setting: Setting
+    state: State
+    preparation: Preparation
+    calibration: Calibration
+    norms: Norms
+
+    def log_probabilities(self, features: Floats) -> Floats:
+        scores = self.model.score_new(self.state, self.setting, features)
+        return self.calibration.log_probabilities(scores)
+
+    def contributions(self, subject: Floats, predicted: int) -> Floats:
+        """The log-odds of the predicted class that is lost if a feature is the cohort's mean."""
+        occluded = subject * (1 - np.eye(len(subject)))
+        logs = self.log_probabilities(np.vstack([subject, occluded]))
+        odds = logs[:, predicted] - np.logaddexp.reduce(np.delete(logs, predicted, axis=1), axis=1)
+        lost: Floats = odds[0] - odds[1:]
+        return lost
+
+    def deviations(self, features: Floats) -> Floats:
+        return (features - self.norms.reference_mean) / self.norms.reference_sd
+
+    def unlike_training(self, features: Floats) -> Mask:
+        return _distances(features, self.norms.precision) > self.norms.distance_limit
+
+    def in_training(self, features: Floats) -> Mask:
+        """IDs can change or coincide, but a distance to twelve digits is one scan's own."""
+        distances = _distances(features, self.norms.precision)[:, None]
+        return np.asarray(
+            np.isclose(distances, self.norms.distances, rtol=1e-12, atol=0).any(axis=1)
+        )
+
+
+def freeze(
+    method: Method, task: Task, folds: int, seed: int, conditions: Conditions, compute: Compute
+) -> tuple[Frozen, dict[str, float], Cost]:
+    """The model, its out-of-fold metrics and its cost. All methods get the same folds."""
+    seed = derive_seed(seed, "frozen")
+    labels = task.labels
+    partitions = cross_validation_splits(labels, min(folds, *task.class_sizes().values()), 1, seed)
+    fit = partial(tune_and_fit, method, conditions=conditions, compute=compute)
+    scores, distances = np.empty((len(labels), len(task.classes))), np.empty(len(labels))
+    cost = Cost()
+    for partition in partitions:
+        training = task.take(partition.train)
+        fitted = fit(training, seed=partition.seed)
+        seen, unseen = fitted.prepared(training), fitted.prepared(task.take(partition.test))
+        centre, spread = _score_scale(method, fitted, seen)
+        raw = method.model.score_new(fitted.state, fitted.setting, unseen)
+        scores[partition.test] = (raw - centre) / spread
+        distances[partition.test] = _distances(unseen, _precision(seen))
+        cost += fitted.cost
+
+    everyone = np.ones(len(labels), bool)
+    weights = make_split(labels, everyone, ~everyone, seed, conditions.class_weights).weights
+    probabilities = np.empty_like(scores)
+    for partition in partitions:
+        rest = partition.train
+        calibration = fit_calibration(scores[rest], labels[rest], weights[rest])
+        probabilities[~rest] = np.exp(calibration.log_probabilities(scores[~rest]))
+
+    final = fit(task, seed=seed)
+    seen = final.prepared(task)
+    centre, spread = _score_scale(method, final, seen)
+    scaled = fit_calibration(scores, labels, weights)
+    slope = scaled.slope / spread
+    reference = seen[labels == len(task.classes) - 1]
+    norms = Norms(
+        _precision(seen),
+        _distances(seen, _precision(seen)),
+        np.quantile(distances, [_TYPICAL_SHARE]),
+        reference.mean(axis=0),
+        np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0, ddof=1), 1),
+    )
+    calibration = Calibration(slope, scaled.offsets - slope * centre)
+    frozen = Frozen(method.model, final.setting, final.state, final.preparation, calibration, norms)
+    return frozen, probability_metrics(labels, probabilities), cost + final.cost
+
+
+def _score_scale(method: Method, fitted: Fitted, seen: Floats) -> tuple[Floats | float, float]:
+    """A margin's size depends on the setting, which differs between folds; a logit's does not."""
+    if method.has_probabilities:
+        return 0.0, 1.0
+    scores = method.model.score_new(fitted.state, fitted.setting, seen)
+    spread = float(np.std(scores - scores.mean(axis=0))) if np.ptp(scores, axis=0).any() else 1.0
+    return scores.mean(axis=0), spread
+
+
+def _precision(z_scores: Floats) -> Floats:
+    covariance = z_scores.T @ z_scores / len(z_scores)
+    identity = np.eye(len(covariance))
+    return np.linalg.inv(covariance + _COVARIANCE_SHRINKAGE * (identity - covariance))
+
+
+def _distances(z_scores: Floats, precision: Floats) -> Floats:
+    squared: Floats = np.sum(z_scores @ precision * z_scores, axis=1)
+    return squared

@@ -1,0 +1,1 @@
+"""The shared data model: blocks, datasets, and how people enter and are split."""

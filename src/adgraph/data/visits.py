@@ -1,0 +1,44 @@
+"""Whether a person's label and their scan come from one visit."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+
+import pandas as pd
+
+from adgraph.data.identity import BASELINES, match_key
+
+# Joins the names of a visit that has two, as an ADNI baseline has with its date.
+ALSO_CALLED = " = "
+_ONE_VISIT_DAYS = 90
+
+
+def other_visits(people: pd.DataFrame, scan_visits: Mapping[str, str]) -> dict[str, str]:
+    """A reason for each person whose row names one visit and whose scan names another."""
+    named = people["visit"].dropna().items() if "visit" in people else ()
+    labelled = {match_key(str(person)): visit for person, visit in named}
+    return {
+        person: f"the label is of the visit {row}, but the scan of {scan}. Add the row or the scan "
+        "that is missing and set data.visit, or name the visit alike in both"
+        for person, scan in scan_visits.items()
+        if (row := labelled.get(match_key(person)))
+        and not any(_same(name, scan) for name in row.split(ALSO_CALLED))
+    }
+
+
+def _same(first: str, second: str) -> bool:
+    if (one := _date(first)) and (other := _date(second)):
+        return abs((one - other).days) <= _ONE_VISIT_DAYS
+    return _plain(first) == _plain(second)
+
+
+def _plain(visit: str) -> str:
+    """Screening counts as the baseline, and `tp2` or `MR2` as `2`."""
+    return "bl" if visit in BASELINES else re.sub(r"^(tp|visit|mr|v) ?(?=[0-9]+$)", "", visit)
+
+
+def _date(visit: str) -> date | None:
+    try:
+        return datetime.strptime(visit, "%Y-%m-%d").date()
+    except ValueError:
+        return None

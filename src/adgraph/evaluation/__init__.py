@@ -1,1 +1,0 @@
-"""The experiments, and the scores, statistics and rankings drawn from them."""

@@ -1,0 +1,1 @@
+"""The methods: what each declares, and its model, which sees arrays alone."""

@@ -1,0 +1,1 @@
+"""The plain methods that the others must beat."""

@@ -1,0 +1,102 @@
+"""Any scikit-learn classifier: a setting holds its dotted name, `estimator`, and its parameters."""
+
+import inspect
+import pkgutil
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils.validation import has_fit_parameter
+
+from adgraph.errors import StudyError
+from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
+
+# A forest gives probabilities of exactly zero, and one such error would make a log loss infinite.
+_LEAST_PROBABILITY = 1e-15
+
+
+def fit_grid(
+    data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
+) -> Fits:
+    scores = np.empty((len(splits), len(settings), len(data.features), data.n_classes))
+    states: list[list[State]] = [[] for _ in splits]
+    for row, split in enumerate(splits):
+        for column, setting in enumerate(settings):
+            try:
+                state = {"estimator": _fit(data, split, setting), "n_classes": data.n_classes}
+                scores[row, column] = score_new(state, setting, data.features)
+            except ValueError as error:
+                raise StudyError(
+                    f"params.yaml: {setting['estimator']} failed on {split.train.sum()} training "
+                    f"subjects. Change its parameters. It says: {error}"
+                ) from error
+            if compute.keep_state:
+                states[row].append(state)
+            compute.progress(1)
+    return Fits(scores, states=states if compute.keep_state else None)
+
+
+def score_new(state: State, setting: Setting, features: Floats) -> Floats:
+    """Log-probabilities where the classifier has them, or else its decision values."""
+    estimator = state["estimator"]
+    if hasattr(estimator, "predict_proba"):
+        seen = np.log(np.maximum(estimator.predict_proba(features), _LEAST_PROBABILITY))
+    elif hasattr(estimator, "decision_function"):
+        seen = estimator.decision_function(features)
+        seen = np.column_stack([-seen, seen]) if seen.ndim == 1 else seen
+    else:
+        seen = estimator.predict(features)[:, None] == estimator.classes_
+    scores = np.full((len(features), state["n_classes"]), np.log(_LEAST_PROBABILITY))
+    scores[:, estimator.classes_] = seen
+    return scores
+
+
+def has_probabilities(setting: Setting) -> bool:
+    """Whether the setting's scores are log-probabilities."""
+    return hasattr(build(setting), "predict_proba")
+
+
+def build(setting: Setting) -> Any:
+    """The unfitted classifier that a setting names."""
+    parameters = dict(setting)
+    name = parameters.pop("estimator")
+    no_classifier = StudyError(
+        f"params.yaml: estimator {name!r} is not a scikit-learn classifier. "
+        "Give the full name of one, such as sklearn.ensemble.RandomForestClassifier."
+    )
+    try:
+        kind = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise no_classifier from error
+    if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
+        raise no_classifier
+    allowed = list(inspect.signature(kind).parameters)
+    if unknown := [key for key in parameters if key not in allowed]:
+        raise StudyError(*(_unknown_parameter(name, key, allowed) for key in unknown))
+    try:
+        estimator = kind(**parameters)
+    except TypeError as error:
+        raise StudyError(f"params.yaml: {name} needs more parameters: {error}") from error
+    if not is_classifier(estimator):
+        raise no_classifier
+    if parameters.get("decision_function_shape") == "ovo":
+        estimator.set_params(decision_function_shape="ovr")  # The same fit, scored by class.
+    return estimator
+
+
+def _unknown_parameter(name: str, key: str, allowed: list[str]) -> str:
+    close = get_close_matches(key, allowed, n=1)
+    mend = f"Did you mean {close[0]!r}?" if close else f"It has: {', '.join(allowed)}."
+    return f"params.yaml: {name} has no parameter {key!r}. {mend}"
+
+
+def _fit(data: Data, split: Split, setting: Setting) -> Any:
+    estimator = build(setting)
+    if "random_state" in estimator.get_params() and setting.get("random_state") is None:
+        estimator.set_params(random_state=int(split.seed) % 2**32)
+    weights = split.weights[split.train]
+    weighted = np.ptp(weights) > 0 and has_fit_parameter(estimator, "sample_weight")
+    options = {"sample_weight": weights} if weighted else {}
+    return estimator.fit(data.features[split.train], split.labels[split.train], **options)

@@ -1,0 +1,1 @@
+"""Neural networks on a graph of subjects."""

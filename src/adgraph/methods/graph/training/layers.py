@@ -1,0 +1,42 @@
+"""The layers that several graph models have in common."""
+
+from collections.abc import Callable
+
+from torch import Tensor
+
+from adgraph.methods.graph.training.edges import Edges
+from adgraph.methods.graph.training.network import Batch, Network, Tensors
+from adgraph.methods.graph.training.operators import edge_distance, edge_softmax, matmul, propagate
+
+# Small, and positive so that the ReLU in `learned_graph` starts alive.
+ALPHA_START = 0.01
+
+
+def start_layers(network: Network, batch: Batch) -> Tensors:
+    """The weights from the features to the hidden layer, and from there to the classes."""
+    hidden = network.setting["hidden"]
+    return {
+        "input": batch.glorot(0, network.features.shape[1], hidden),
+        "output": batch.glorot(1, hidden, network.data.n_classes),
+    }
+
+
+def convolution(graph: Tensor, weights: Tensor, edges: Edges) -> Callable[[Tensor], Tensor]:
+    """The layer that takes H to graph @ H @ weights."""
+    return lambda values: propagate(graph, matmul(values, weights), edges)
+
+
+def learned_graph(values: Tensor, alpha: Tensor, edges: Edges) -> Tensor:
+    """(fits, edges): a_ij exp(ReLU(|v_i - v_j| . alpha)), with each row scaled to sum to 1."""
+    return edge_softmax(edge_distance(values, alpha, edges).relu() + edges.weights.log(), edges)
+
+
+def graph_loss(graph: Tensor, distances: Tensor, gamma: Tensor, edges: Edges) -> Tensor:
+    """(fits,): the sum of S_ij distances_ij + gamma S_ij^2 over the edges, per subject."""
+    return (graph * distances.addcmul(graph, gamma[:, None])).sum(1) / edges.n
+
+
+def graph_shift(graph: Tensor, edges: Edges) -> Tensor:
+    """(fits,): the share of a subject's edge weight that learning has moved, on average."""
+    fixed = edge_softmax(edges.weights.log()[None], edges)
+    return (graph - fixed).abs().sum(1) / (2 * edges.n)

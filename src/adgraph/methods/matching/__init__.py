@@ -1,0 +1,1 @@
+"""Selection by LASSO or graph matching, and the multi-kernel machines."""

@@ -1,0 +1,146 @@
+"""Select features within each type, then fuse the types' kernels in a support vector machine.
+
+Classification and regression differ only in their targets and their machine.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from adgraph.methods.interface import Data, Floats, Ints, Mask, Setting, State
+from adgraph.methods.matching.graph_matching import centre, largest_lambda1, select
+from adgraph.methods.matching.support_vectors import Machines, Path
+from adgraph.methods.splitwise import SplitFits
+
+TYPES = ("volume", "thickness", "subcortical")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Settings as arrays, with each selection problem listed once.
+
+    Attributes:
+        selections: (distinct, 2) lambda1's fraction, and lambda3 / (1 + 2 lambda2).
+        selection: (settings,) each one's row of `selections`.
+        machines: (settings, 4) epsilon, C, beta_subcortical and beta.
+    """
+
+    selections: Floats
+    selection: Ints
+    machines: Floats
+
+
+def read_grid(settings: Sequence[Setting]) -> Grid:
+    penalties = [(s["lambda1"], s["lambda3"] / (1 + 2 * s["lambda2"])) for s in settings]
+    machines = [(s.get("epsilon", 0), s["C"], s["beta_subcortical"], s["beta"]) for s in settings]
+    selections, selection = np.unique(np.array(penalties, float), axis=0, return_inverse=True)
+    return Grid(selections, selection.ravel(), np.array(machines, float))
+
+
+def standardise(targets: Floats, weights: Floats) -> Floats:
+    """Z-score each column. A missing value gets the mean, and a constant column becomes zero."""
+    scores = np.zeros(targets.shape)
+    for column, values in enumerate(targets.T.astype(float)):
+        known = ~np.isnan(values)
+        if known.any():
+            centred = centre(values[known], weights[known])
+            spread = np.sqrt(np.average(centred**2, weights=weights[known]))
+            scores[known, column] = centred / (spread or 1)
+    return scores
+
+
+def kernel_shares(beta: Floats, beta_subcortical: Floats, present: Mask) -> Floats:
+    """(settings, 3) in the order of `TYPES`. An absent type leaves its share to the others."""
+    volume, thickness, subcortical = present
+    if not (volume and thickness):
+        beta = np.full_like(beta, volume)
+    if not (subcortical and (volume or thickness)):
+        beta_subcortical = np.full_like(beta, subcortical)
+    cortex = 1 - beta_subcortical
+    return np.column_stack([cortex * beta, cortex * (1 - beta), beta_subcortical]) * present
+
+
+def select_and_fuse(
+    data: Data,
+    train: Mask,
+    weights: Floats,
+    targets: Floats,
+    grid: Grid,
+    solve: Callable[[Path], Machines],
+    score: Callable[[State, Floats], Floats],
+) -> SplitFits:
+    """Fit the grid on the `train` rows, to which `weights` and the z-scored `targets` belong."""
+    features = data.features[train].astype(float)
+    mean = np.average(features, axis=0, weights=weights)
+    features = centre(features, weights)
+    types = _type_masks(data)
+    importance, errors, selected = _select_by_type(features, targets, weights, types, grid)
+
+    by_support: dict[bytes, list[int]] = {}
+    for index, support in enumerate(importance > 0):
+        by_support.setdefault(support.tobytes(), []).append(index)
+    solved = []
+    for indices in by_support.values():
+        members = np.flatnonzero(np.isin(grid.selection, indices))
+        kept = types & (importance[indices[0]] > 0)
+        path, which = _path(features, kept, grid.machines[members])
+        solved.append((members, np.nonzero(kept)[1], which, solve(path)))
+
+    shape = len(grid.selection), solved[0][-1].bias.shape[1]
+    coefficients, bias = np.zeros((*shape, len(mean))), np.zeros(shape)
+    converged = selected[grid.selection]
+    for members, columns, which, machines in solved:
+        coefficients[np.ix_(members, np.arange(shape[1]), columns)] = machines.weights[which]
+        bias[members] = machines.bias[which]
+        converged[members] &= machines.converged[which]
+    state = {"weights": coefficients, "bias": bias - coefficients @ mean}
+    diagnostics = {
+        "n_selected": np.sum(importance > 0, axis=1, dtype=float)[grid.selection],
+        "reconstruction_error": errors[grid.selection],
+    }
+    scores = score(state, data.features)
+    return SplitFits(scores, importance[grid.selection], converged, state, diagnostics)
+
+
+def _type_masks(data: Data) -> Mask:
+    """(3, features). Features of no stated type are one kernel."""
+    types = np.full(data.features.shape[1], TYPES[0]) if data.types is None else data.types
+    if unknown := sorted(set(map(str, types)) - set(TYPES)):
+        raise ValueError(f"Feature types must be among {list(TYPES)}, got {unknown}.")
+    return np.array([np.asarray(types) == name for name in TYPES])
+
+
+def _select_by_type(
+    features: Floats, targets: Floats, weights: Floats, types: Mask, grid: Grid
+) -> tuple[Floats, Floats, Mask]:
+    """For each distinct problem: shares of explained variance, the mean error, and convergence."""
+    fractions, lambda3 = grid.selections.T
+    importance = np.zeros((len(fractions), features.shape[1]))
+    errors, converged = [], []
+    for columns in types[types.any(axis=1)]:
+        block = features[:, columns]
+        lambda1 = fractions * largest_lambda1(block, targets, weights)
+        found = select(block, targets, weights, lambda1, lambda3)
+        # A weight alone would flatter a feature that only cancels the noise of others.
+        covariances = (targets.T * weights) @ block / weights.sum()
+        shares = np.abs(found.coefficients * covariances).sum(axis=1)
+        importance[:, columns] = np.maximum(shares, 1e-12) * found.coefficients.any(axis=1)
+        errors.append(found.errors)
+        converged.append(found.converged)
+    return importance, np.mean(errors, axis=0), np.all(converged, axis=0)
+
+
+def _path(features: Floats, kept: Mask, machines: Floats) -> tuple[Path, Ints]:
+    """The distinct machines on one support, ordered along beta, and each setting's among them."""
+    epsilon, cost, beta_subcortical, beta = machines.T
+    counts = kept.sum(axis=1)
+    shares = kernel_shares(beta, beta_subcortical, counts > 0)
+    # With nothing selected, one empty block gives a machine that predicts the prior.
+    used = np.flatnonzero(counts) if counts.any() else np.array([0])
+    rows = list(map(tuple, np.column_stack([epsilon, cost, shares[:, used]]).tolist()))
+    order = {row: position for position, row in enumerate(sorted(set(rows)))}
+    problems = np.array(list(order))
+    factors = problems[:, [1]] * problems[:, 2:] / np.maximum(counts[used], 1)
+    path = Path([features[:, columns] for columns in kept[used]], factors, problems[:, 0])
+    return path, np.array([order[row] for row in rows])

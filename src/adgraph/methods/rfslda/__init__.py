@@ -1,0 +1,1 @@
+"""Robust feature-sample linear discriminant analysis."""

@@ -1,0 +1,1 @@
+"""From params.yaml to steps, and the receipts that say which are outdated."""

@@ -1,0 +1,1 @@
+"""The steps of each stage. Each reads files, calls the library, and writes files."""

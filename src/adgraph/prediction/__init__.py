@@ -1,0 +1,1 @@
+"""Applies a final model to new subjects."""

@@ -1,0 +1,54 @@
+"""Finds the saved model to predict with."""
+
+from collections.abc import Collection
+from contextlib import chdir
+from pathlib import Path
+
+from adgraph.analyses.fitting.model_files import read_description
+from adgraph.errors import StudyError
+from adgraph.pipeline.hashes import Hashes
+from adgraph.pipeline.plan import make_plan
+from adgraph.pipeline.receipts import why_outdated
+from adgraph.pipeline.settings import load_settings
+from adgraph.study.run import require_study
+
+
+def choose_model(
+    folder: Path, task: str, method: str | None, feature_sets: Collection[str]
+) -> Path:
+    """Of the models for this task and these features, that with the lowest out-of-fold log loss."""
+    saved = [folder] if (folder / "model.json").exists() else _current_models(folder)
+    models = {path: read_description(path) for path in saved}
+    for key, allowed, what in (
+        ("task", [task], f"the task {task}"),
+        ("method", [method] if method else None, f"the method {method}"),
+        ("feature_set", feature_sets, f"{' or '.join(feature_sets)} features"),
+    ):
+        there = sorted({model[key] for model in models.values()})
+        models = {
+            path: model for path, model in models.items() if not allowed or model[key] in allowed
+        }
+        if not models:
+            raise StudyError(
+                f"{folder} has no final model for {what}, only for {', '.join(there)}."
+            )
+    return min(models, key=lambda path: models[path]["validation"]["log_loss"])
+
+
+def _current_models(study: Path) -> list[Path]:
+    """Models must match the study's settings and data. They need not match the installed code."""
+    require_study(study)
+    with chdir(study):
+        plan, hashes = make_plan(load_settings()), Hashes()
+        frozen = [step for run in plan.runs if run.analysis == "frozen" for step in run.steps]
+        earlier = [step for job in plan.of("extract", "subset") for step in job.steps]
+        for step in earlier + frozen:
+            if reason := why_outdated(step, hashes, any_code=True):
+                raise StudyError(
+                    f"{study / step.folder} is outdated: {reason}. Run `adgraph run` first, or "
+                    "give a model's own folder under results/fits/frozen to use it as it is."
+                )
+    folders = [study / step.folder for step in frozen]
+    if models := [folder for folder in folders if (folder / "model.json").exists()]:
+        return models
+    raise StudyError(f"{study} has no final models: see final_models and methods in params.yaml.")

@@ -1,1 +1,0 @@
-"""The closed schema of params.yaml, and the protocols."""

@@ -1,0 +1,1 @@
+"""The tables that ADNI offers for download."""

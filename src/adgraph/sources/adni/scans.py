@@ -1,0 +1,119 @@
+"""Each person's first scan in ADNI's cross-sectional FreeSurfer tables."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from adgraph.errors import StudyError, SubjectError
+from adgraph.sources.adni.codes import CODES
+from adgraph.sources.adni.tables import SCAN_TABLES, AdniTable
+from adgraph.sources.freesurfer.layout import Layout
+from adgraph.sources.tables.numbers import Cell, read_numbers
+from adgraph.sources.tables.table import header_key, some_of
+
+# Best first. Unrated stands for a blank OVERALLQC: most FreeSurfer 7 runs were never inspected.
+RATINGS = ("Pass", "Unrated", "Partial", "Hippocampus Only", "Fail")
+_RATINGS = {header_key(rating): rating for rating in RATINGS} | {
+    "blank": "Unrated",
+    "": "Unrated",
+    "hippoca": "Hippocampus Only",  # cut to seven letters in some exports
+}
+# Repeats and a second field strength follow within weeks; the next visit is three months on.
+_ONE_VISIT_DAYS = 45
+
+
+@dataclass
+class Run:
+    """One row: one run of FreeSurfer on one image."""
+
+    table: str
+    line: int
+    day: date
+    rating: str
+    accelerated: bool
+    run_day: date
+    image: str
+    values: list[Cell] = field(default_factory=list)
+
+    def preference(self) -> tuple[object, ...]:
+        """The newest FreeSurfer comes first, so that a cohort has as few versions as it can."""
+        return (
+            list(SCAN_TABLES).index(self.table),
+            RATINGS.index(self.rating),
+            self.day,
+            self.accelerated,
+            -self.run_day.toordinal(),
+            self.image,
+            repr(self.values),  # so that the order of the rows decides nothing
+        )
+
+
+def accepted_ratings(accepted_qc: Collection[str]) -> set[str]:
+    if unknown := [rating for rating in accepted_qc if header_key(rating) not in _RATINGS]:
+        raise StudyError(
+            f"params.yaml: adni.accepted_qc has {some_of(unknown)}. Use {some_of(RATINGS)}."
+        )
+    return {_RATINGS[header_key(rating)] for rating in accepted_qc}
+
+
+def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, list[Run]]:
+    """By RID, the runs on the first visit's images. Empty for someone with no dated scan."""
+    runs: dict[int, list[Run]] = defaultdict(list)
+    names = [name for name in SCAN_TABLES if name in tables]
+    for name in names:
+        table = tables[name]
+        table.require("EXAMDATE")
+        table.require("OVERALLQC")
+        for rid, line, day, rating, kind, run_day, image in zip(
+            table.rids,
+            table.table.rows,
+            table.dates("EXAMDATE"),
+            table.decoded("OVERALLQC", _RATINGS),
+            table.text("IMAGETYPE"),
+            table.dates("RUNDATE"),
+            table.text("IMAGEUID"),
+            strict=True,
+        ):
+            own = runs[rid]
+            if day:
+                fast = kind.casefold().startswith("accelerated")
+                own.append(Run(name, line, day, rating, fast, run_day or date.min, image))
+    for own in filter(None, runs.values()):
+        first = min(run.day for run in own)
+        own[:] = [run for run in own if (run.day - first).days <= _ONE_VISIT_DAYS]
+    for name in names:
+        wanted = [run for own in runs.values() for run in own if run.table == name]
+        _read_values(tables[name], sorted(wanted, key=lambda run: run.line), layout)
+    return dict(runs)
+
+
+def best_run(runs: Sequence[Run], accepted: Collection[str]) -> Run:
+    usable = sorted((run for run in runs if run.rating in accepted), key=Run.preference)
+    if not usable:
+        ratings = some_of(sorted({run.rating for run in runs}))
+        raise SubjectError(f"the first scan's OVERALLQC is {ratings}, not in adni.accepted_qc")
+    for run in usable:
+        if all(isinstance(value, float) for value in run.values):
+            return run
+    raise SubjectError(next(value for value in usable[0].values if isinstance(value, str)))
+
+
+def _read_values(adni: AdniTable, runs: list[Run], layout: Layout) -> None:
+    table = adni.table
+    found = {feature: table.find(CODES[feature]) for feature in layout.features}
+    if missing := [f"{CODES[name]} ({name})" for name in found if found[name] is None]:
+        raise StudyError(
+            f"{table.name}: has no column {some_of(missing, 3)}. Download the whole table again."
+        )
+    positions = {feature: at for feature, at in found.items() if at is not None}
+    rows = {run.line: table.rows[run.line] for run in runs}
+    part = replace(table, rows=rows, unterminated=table.unterminated and max(table.rows) in rows)
+    numbers = read_numbers(part, positions.values(), {positions[f] for f in layout.thicknesses})
+    for feature, position in positions.items():
+        for run, value in zip(runs, numbers[position], strict=True):
+            if value in (-1, -4):
+                value = f"is {value:g}, ADNI's code for a missing value"
+            if isinstance(value, str):
+                value = f"{table.name}, line {run.line}: {CODES[feature]} ({feature}) {value}"
+            run.values.append(value)

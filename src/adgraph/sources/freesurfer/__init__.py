@@ -1,0 +1,1 @@
+"""FreeSurfer's folders and tables, and those of the tools that build on it."""

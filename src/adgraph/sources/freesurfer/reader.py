@@ -1,0 +1,137 @@
+"""Desikan-68 features from any mix of FreeSurfer folders and tables."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from adgraph.atlases.desikan import HEMISPHERES
+from adgraph.data.extraction import Extraction
+from adgraph.data.identity import match_key
+from adgraph.errors import StudyError
+from adgraph.sources import limits
+from adgraph.sources.freesurfer.files import Sources, Subject, find_sources
+from adgraph.sources.freesurfer.layout import (
+    ATLAS_NAMES,
+    HEAD_SIZE,
+    OTHER_ATLAS,
+    Layout,
+    version_notes,
+)
+from adgraph.sources.freesurfer.stats import has_aparc, read_subject
+from adgraph.sources.freesurfer.tables import (
+    NotTheseFeaturesError,
+    OtherAtlasError,
+    read_desikan_table,
+)
+from adgraph.sources.tables.features import Reading, combine
+from adgraph.sources.tables.table import some_of
+
+_HOW_TO_GET = {
+    "volume": "aparcstats2table --meas volume for both hemispheres",
+    "thickness": "aparcstats2table --meas thickness for both hemispheres",
+    "thicknessstd": "aparcstats2table --meas thicknessstd for both hemispheres",
+    "subcortical": "asegstats2table",
+}
+
+
+def read_desikan68(
+    paths: Iterable[Path | str],
+    *,
+    parcellation: str = "desikan",
+    subcortical: bool = False,
+    thickness_sd: bool = False,
+    visit: str | None = None,
+) -> Extraction:
+    """Merge the sources by person. Volume, thickness or head size is absent if none has it."""
+    layout = Layout(parcellation, subcortical, thickness_sd)
+    paths = list(paths)
+    readings: list[Reading] = []
+    problems: list[str] = []
+    for sources in find_sources(paths):
+        try:
+            readings += _read_sources(sources, layout)
+        except StudyError as error:
+            problems += error.problems
+    if problems:
+        raise StudyError(*problems)
+    features = _features(some_of(paths), readings, layout)
+    # A table of head sizes may list people who were never part of this feature set.
+    measured = {match_key(r.scan.person) for r in readings if r.values.keys() != {HEAD_SIZE}}
+    found = combine((r for r in readings if match_key(r.scan.person) in measured), features, visit)
+    found.provenance["notes"] += version_notes(found.provenance["software"])
+    return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[parcellation]})
+
+
+def _read_sources(sources: Sources, layout: Layout) -> list[Reading]:
+    path = sources.path
+    readings = _read_subjects(path, sources.subjects, layout)
+    problems: list[str] = []
+    other_atlas: list[str] = []
+    for table in sources.tables:
+        try:
+            readings += read_desikan_table(table, layout, named=table == path)
+        except StudyError as error:
+            if table == path or not isinstance(error, NotTheseFeaturesError):
+                problems += error.problems
+            elif isinstance(error, OtherAtlasError):
+                other_atlas += error.problems
+    if all(reading.values.keys() <= layout.beside_the_cortex for reading in readings):
+        problems += other_atlas
+    if not (problems or readings) and path.is_dir():
+        problems.append(
+            f"{path}: holds no FreeSurfer subjects (SUBJECT/stats/lh.aparc.stats), no Clinica "
+            "t1-freesurfer output and no table of Desikan regions. Give the folder that holds "
+            "them directly."
+        )
+    if problems:
+        raise StudyError(*problems)
+    return readings
+
+
+def _read_subjects(path: Path, subjects: list[Subject], layout: Layout) -> list[Reading]:
+    """A fault that every run shares is the study's, not the subjects'."""
+    limits.check_limit(path, len(subjects), limits.SUBJECTS, "subjects")
+    readings = [read_subject(subject, layout) for subject in subjects]
+    first = [reading.values[layout.features[0]] for reading in readings]
+    if any(isinstance(value, float) for value in first):
+        return readings
+    if any(OTHER_ATLAS[layout.parcellation] in str(reason) for reason in first):
+        raise StudyError(f"{path}: {OTHER_ATLAS[layout.parcellation]}.")
+    for side in HEMISPHERES:
+        if len(subjects) > 1 and not any(has_aparc(s, layout.parcellation, side) for s in subjects):
+            raise StudyError(
+                f"{path}: no subject has statistics for the hemisphere {side}. "
+                f"Copy stats/{side}.aparc*.stats as well, or let recon-all finish."
+            )
+    return readings
+
+
+def _features(source: str, readings: list[Reading], layout: Layout) -> list[str]:
+    """The columns of every type that the sources have, each of which they must have in full."""
+    given = set().union(*(reading.values for reading in readings)) - {HEAD_SIZE}
+    if any(isinstance(reading.values.get(HEAD_SIZE), float) for reading in readings):
+        given.add(HEAD_SIZE)
+    features, problems = [], []
+    for kind, columns in layout.by_type.items():
+        missing = [column for column in columns if column not in given]
+        if not missing:
+            features += columns
+        elif len(missing) < len(columns):
+            side = "left" if missing[0] == columns[0] else "right"
+            problems.append(
+                f"{source}: the {side} hemisphere's {kind} is missing ({some_of(missing, 2)}). "
+                f"Add the output of {_HOW_TO_GET[kind]}."
+            )
+        elif kind in ("subcortical", "thicknessstd"):
+            problems.append(
+                f"{source}: the study asks for {kind} values, and there are none. "
+                f"Add the output of {_HOW_TO_GET[kind]}, or turn them off in params.yaml."
+            )
+    if given.isdisjoint(layout.by_type["volume"] + layout.by_type["thickness"]):
+        problems.append(
+            f"{source}: has no cortical volumes or thicknesses. "
+            f"Add the output of {_HOW_TO_GET['thickness']}, and likewise for volume."
+        )
+    if problems:
+        raise StudyError(*problems)
+    return features

@@ -1,0 +1,1 @@
+"""Grey-matter maps, measured in the regions of AAL-90."""

@@ -1,0 +1,169 @@
+"""AAL-90 grey-matter volumes from modulated maps, or from tables that already hold them."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from nibabel import Nifti1Image
+
+from adgraph.atlases.aal import REGIONS
+from adgraph.atlases.aal_image import describe, label_image
+from adgraph.atlases.grids import Regions
+from adgraph.data.extraction import Extraction
+from adgraph.data.identity import Scan, choose_scans
+from adgraph.errors import SubjectError
+from adgraph.sources.maps.kinds import FSL, UNNAMED, kind_of
+from adgraph.sources.maps.offers import Offer, gather
+from adgraph.sources.maps.summary import MapSummary, as_image
+from adgraph.sources.maps.volumes import PICTURE_GRID, Measured, VolumeMeter
+from adgraph.sources.tables.features import Reading, combine
+from adgraph.sources.tables.numbers import Cell
+from adgraph.sources.tables.table import some_of
+
+_NOT_YET = "not yet read"
+
+
+@dataclass(frozen=True)
+class MapExtraction(Extraction):
+    """The last three are None if no map was read.
+
+    Attributes:
+        mean_map: The mean of the maps that were read, on a 2 mm grid.
+        atlas_image: Labels 1-90 on the same grid.
+        similarity: Each map's correlation with the mean, by `participant_id`.
+    """
+
+    mean_map: Nifti1Image | None = None
+    atlas_image: Nifti1Image | None = None
+    similarity: pd.Series | None = None
+
+
+def read_aal90(
+    paths: Iterable[Path | str],
+    *,
+    atlas: Path | None = None,
+    max_nan_share: float = 0.05,
+    visit: str | None = None,
+    threads: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+) -> MapExtraction:
+    """Volumes in mm^3. `progress(done, total)` is called after each map."""
+    offer = gather(paths)
+    readings, maps = _choose(offer, visit)
+    if not offer.maps:
+        return MapExtraction(**vars(combine(readings, REGIONS, visit)))
+    image = label_image(atlas)
+    regions = Regions(image)
+    meter = VolumeMeter(regions, max_nan_share)
+    with MapSummary() as summary:
+        results = _in_order(meter.measure, [path for _, path in maps.values()], threads)
+        for done, (person, result) in enumerate(zip(maps, results, strict=True), 1):
+            scan, path = maps[person]
+            try:
+                measured = result.result()
+            except SubjectError as error:
+                readings.append(_failed(scan, f"{path}: {error}"))
+            else:
+                readings.append(_reading(scan, path, measured.volumes.tolist()))
+                summary.add(person, measured)
+            if progress:
+                progress(done, len(maps))
+        found = combine(readings, REGIONS, visit)
+        provenance = _provenance(found, summary) | {"atlas": describe(atlas, image)}
+        found = replace(found, provenance=provenance)
+        if not summary.people:
+            return MapExtraction(**vars(found))
+        return MapExtraction(
+            **vars(found),
+            mean_map=summary.mean(),
+            atlas_image=as_image(regions.grid.sample(regions.labels, PICTURE_GRID)),
+            similarity=summary.similarity(),
+        )
+
+
+def check_aal90(
+    paths: Iterable[Path | str],
+    *,
+    atlas: Path | None = None,
+    max_nan_share: float = 0.05,
+    visit: str | None = None,
+) -> tuple[list[str], dict[str, str], dict[str, str]]:
+    """Who can be read, why the others cannot, and the visits. Faults in voxels show only later."""
+    offer = gather(paths)
+    readings, maps = _choose(offer, visit)
+    if offer.maps:
+        meter = VolumeMeter(Regions(label_image(atlas)), max_nan_share)
+        for scan, path in maps.values():
+            try:
+                meter.check(path)
+            except SubjectError as error:
+                readings.append(_failed(scan, f"{path}: {error}"))
+            else:
+                readings.append(_failed(scan, _NOT_YET))
+    found = combine(readings, REGIONS, visit)
+    excluded = {person: why for person, why in found.excluded.items() if why != _NOT_YET}
+    visits = {person: scan.visit for person, (scan, _) in maps.items() if scan.visit}
+    readable = sorted({*found.features.index, *found.excluded} - set(excluded))
+    return readable, excluded, found.visits | visits
+
+
+def _choose(offer: Offer, visit: str | None) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:
+    """What is known without opening a map, and the one map to open for each person."""
+    readings = [*offer.rows, *(Reading(scan, "", {}) for scan in offer.maps)]
+    maps = {}
+    for person, scans in sorted(choose_scans((r.scan for r in readings), visit)[0].items()):
+        own = [(scan, path) for scan in scans for path in offer.maps.get(scan, ())]
+        if len(own) > 1:
+            names = some_of((path for _, path in own), 3)
+            mend = "Keep one, or name them sub-ID_ses-VISIT."
+            readings.append(
+                _failed(scans[0], f"has {len(own)} maps for one visit: {names}. {mend}")
+            )
+        elif own:
+            maps[person] = own[0]
+    return readings, maps
+
+
+def _reading(scan: Scan, path: Path, values: Iterable[Cell]) -> Reading:
+    return Reading(scan, str(path), dict(zip(REGIONS, values, strict=True)), kind_of(path).name)
+
+
+def _failed(scan: Scan, reason: str) -> Reading:
+    return Reading(scan, "", dict.fromkeys(REGIONS, reason))
+
+
+def _in_order(
+    measure: Callable[[Path], Measured], paths: list[Path], threads: int
+) -> Iterator[Future[Measured]]:
+    """Keeps only a few maps ahead of the caller, so that memory does not grow with the cohort."""
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Measured]] = deque()
+        for path in paths:
+            pending.append(pool.submit(measure, path))
+            if len(pending) >= 2 * threads - 1:
+                yield pending.popleft()
+        yield from pending
+
+
+def _provenance(found: Extraction, summary: MapSummary) -> dict[str, Any]:
+    software = found.provenance["software"]
+    notes = [*found.provenance["notes"], *summary.notes()]
+    if len(software) > 1:
+        notes.append(
+            f"The cohort mixes sources ({'; '.join(software)}), whose volumes tend to differ."
+        )
+    if FSL.name in software:
+        notes.append(
+            "FSL-VBM modulates for the non-linear warp only, so its volumes are already corrected "
+            "for head size."
+        )
+    if UNNAMED.name in software:
+        notes.append(
+            "The file names do not say which tool made the maps. They were taken to be modulated, "
+            "unsmoothed grey matter."
+        )
+    return {"software": software, "notes": notes, "head_size_corrected": FSL.name in software}

@@ -1,0 +1,1 @@
+"""Tables as people save them: text or workbooks, of participants or of features."""

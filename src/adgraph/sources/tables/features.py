@@ -1,0 +1,131 @@
+"""From tables of measurements, and any other readings, to one row a person."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from adgraph.data.extraction import Extraction
+from adgraph.data.identity import Scan, choose_scans, visit_of
+from adgraph.errors import StudyError, SubjectError
+from adgraph.sources import limits
+from adgraph.sources.tables.id_columns import row_scans
+from adgraph.sources.tables.numbers import Cell, read_numbers
+from adgraph.sources.tables.table import Table, header_key, some_of
+
+# ENIGMA's scripts round to six digits.
+_SAME_WITHIN = 1e-5
+
+
+class Reading(NamedTuple):
+    """What one source says of one scan: for each column a value, or why it has none."""
+
+    scan: Scan
+    source: str
+    values: Mapping[str, Cell]
+    software: str = ""
+
+
+def table_readings(
+    table: Table, columns: Mapping[str, str], small: Collection[str] = ()
+) -> list[Reading]:
+    """One reading a row. `columns` maps a `header_key` to a feature; see `read_numbers`."""
+    candidates = defaultdict(list)
+    for position, header in enumerate(table.header):
+        if feature := columns.get(header_key(header)):
+            candidates[feature].append(position)
+    if len(table.ragged) * 2 > len(table.rows):
+        table.refuse_ragged()
+    positions = {feature: table.one_of(found) for feature, found in candidates.items()}
+    scans = row_scans(table)
+    numbers = read_numbers(
+        table, positions.values(), {positions[name] for name in positions if name in small}
+    )
+    readings = []
+    for row, line in enumerate(table.rows):
+        if line not in scans:
+            continue
+        source = f"{table.name}, line {line}"
+        values = {feature: numbers[position][row] for feature, position in positions.items()}
+        for feature, value in values.items():
+            if line in table.ragged:
+                values[feature] = f"{source} {table.ragged[line]}"
+            elif isinstance(value, str):
+                values[feature] = f"{source}: {feature} {value}"
+        readings.append(Reading(scans[line], source, values))
+    return readings
+
+
+def combine(
+    readings: Iterable[Reading], features: Sequence[str], visit: str | None = None
+) -> Extraction:
+    """Choose each person's scan and merge what the sources say of it."""
+    by_scan = defaultdict(list)
+    for reading in readings:
+        by_scan[reading.scan].append(reading)
+    chosen, excluded = choose_scans(by_scan, visit)
+    limits.check_limit("The input", len(chosen) + len(excluded), limits.SUBJECTS, "subjects")
+    rows, conflicts = {}, []
+    software: Counter[str] = Counter()
+    for person, scans in sorted(chosen.items()):
+        own = [reading for scan in scans for reading in by_scan[scan]]
+        try:
+            rows[person] = _merge(person, own, features)
+        except SubjectError as error:
+            excluded[person] = str(error)
+        except StudyError as error:
+            conflicts.append(str(error))
+        else:
+            software.update({reading.software for reading in own} - {""})
+    if conflicts:
+        more = [f"{len(conflicts) - 5} more people have such conflicts."] * (len(conflicts) > 5)
+        raise StudyError(*conflicts[:5], *more)
+    notes = []
+    if unused := len(by_scan) - sum(map(len, chosen.values())):
+        which = "the baseline" if visit is None else "the chosen visit"
+        notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
+    visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
+    if len(set(visits.values())) > 1:
+        notes.append("The scans used do not all have the same visit name.")
+    if longitudinal := sum(chosen[person][0].longitudinal for person in rows):
+        notes.append(
+            f"{longitudinal} subjects have only FreeSurfer's longitudinal output, "
+            "which draws on their later scans."
+        )
+    index = pd.Index(list(rows), name="participant_id", dtype=str)
+    return Extraction(
+        pd.DataFrame(list(rows.values()), index=index, columns=list(features), dtype=float),
+        dict(sorted(excluded.items())),
+        {"software": dict(sorted(software.items())), "notes": notes},
+        visits,
+    )
+
+
+def _merge(person: str, readings: list[Reading], features: Sequence[str]) -> list[float]:
+    row, reasons, absent = [], [], []
+    for feature in features:
+        said = [(r.values[feature], r.source) for r in readings if feature in r.values]
+        numbers = [(value, source) for value, source in said if isinstance(value, float)]
+        if len(numbers) > 1:
+            # The same answer whatever the order of the sources: the one with most digits.
+            numbers.sort(key=lambda pair: (-len(repr(pair[0]).rstrip(".0")), pair))
+            for value, source in numbers[1:]:
+                if not math.isclose(value, numbers[0][0], rel_tol=_SAME_WITHIN):
+                    raise StudyError(
+                        f"{person}: {feature} is {numbers[0][0]} in {numbers[0][1]} but {value} "
+                        f"in {source}. Keep the right one, or tell visits apart with a "
+                        "session_id column."
+                    )
+        if numbers:
+            row.append(numbers[0][0])
+        elif said:
+            reasons.append(str(said[0][0]))
+        else:
+            absent.append(feature)
+    if reasons:
+        raise SubjectError(some_of(dict.fromkeys(reasons), 2))
+    if absent:
+        raise SubjectError(f"no input gives {some_of(absent, 3)}")
+    return row

@@ -1,1 +1,0 @@
-"""What each job does: read files, call the library, write files."""

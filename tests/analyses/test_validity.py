@@ -1,0 +1,131 @@
+"""Whole experiments on cohorts whose truth is known. docs/results.md quotes what these print."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from adgraph.analyses.fitting.preparation import Conditions
+from adgraph.data import splits
+from adgraph.data.checks import implausible
+from adgraph.data.confounds import Confounds
+from adgraph.data.dataset import Task
+from adgraph.data.design import Design, with_head_size
+from adgraph.scoring.top_regions import top_regions
+from adgraph.sources.freesurfer.reader import read_desikan68
+from adgraph.sources.tables.participants import read_participants
+from tests.analyses import methods
+from tests.analyses.methods import built_in, names_in, run_experiment
+from tests.data.people import random_task
+
+pytestmark = pytest.mark.slow
+HARMONISED = Conditions(confounds=Confounds(harmonise=True))
+
+
+@pytest.fixture(scope="module")
+def ixi(real_data):
+    """Everyone in IXI with a plausible scan, all in one class."""
+    measures = read_desikan68([real_data / "ixi"]).features
+    people = read_participants(real_data / "ixi/participants.tsv", None, {})
+    people = people.drop(index=list(implausible(measures, (0.8, 2.4))), errors="ignore")
+    measures = measures.loc[people.index]
+    people, design = with_head_size(people, measures), Design("desikan68", "all", True)
+    features = design.features(measures, people, design.columns(measures))
+    return Task(["a", "b"], np.zeros(len(people), int), features, people)
+
+
+def relabelled(task, n, rng):
+    sample = task.take(np.sort(rng.choice(len(task.labels), n, replace=False)))
+    return replace(sample, labels=rng.permutation(np.arange(n) % 2))
+
+
+def volumes(task):
+    return replace(task, features=task.features.filter(like="_volume"))
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"), [("idgcn", 10), ("gm-gmv", 7), ("idgcn-plus", 10), ("anova", 10)]
+)
+def test_the_top_15_holds_the_regions_with_planted_atrophy(ixi, name, needed):
+    """Chance is 2.6. Graph matching finds fewer, as it also selects regions that cancel noise."""
+    found, by_importance = [], []
+    for seed in range(100, 103):
+        rng = np.random.default_rng(seed)
+        task, effects = volumes(relabelled(ixi, 104, rng)), np.zeros(68)
+        effects[rng.choice(68, 12, replace=False)] = np.linspace(0.6, 1.2, 12)
+        atrophy = np.outer(task.labels == 0, effects * task.features.std())
+        task, method = replace(task, features=task.features - atrophy), built_in(name, "standard")
+        if name == "gm-gmv":
+            folds = splits.cross_validation_splits(task.labels, 10, 10, seed)
+            importance = np.array(
+                [o.importance for o in methods.inductive_outcomes(method, task, folds)]
+            )
+            chosen = importance > 0
+        else:
+            ratios = splits.label_ratio_splits(task.labels, [0.1, 0.2, 0.3, 0.4], 20, seed, "t")
+            importance = np.array(
+                [o.importance for o in methods.transductive_outcomes(method, task, ratios)]
+            )
+            chosen = top_regions(importance, 15)
+        top = np.lexsort((-importance.mean(axis=0), -chosen.mean(axis=0)))[:15]
+        found.append(int(np.count_nonzero(effects[top])))
+        by_importance.append(int(np.count_nonzero(effects[np.argsort(-importance.mean(0))[:15]])))
+    print(f"\nplanted {name}: {found}; by mean importance: {by_importance}")
+    assert np.mean(found) >= needed
+
+
+@pytest.mark.parametrize(
+    ("experiment", "name"),
+    [(e, name) for e in ("label-ratio", "nested-cv") for name in names_in(e) if name != "anova"],
+)
+def test_meaningless_labels_score_at_chance(ixi, experiment, name):
+    cohort = volumes(ixi) if experiment == "label-ratio" else ixi
+    scores = [
+        run_experiment(
+            experiment, built_in(name), relabelled(cohort, 300, np.random.default_rng(seed)), seed
+        )[0]
+        for seed in range(10)
+    ]
+    print(f"\nnull {experiment} {name}: {np.mean(scores):.3f}")
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.03)
+
+
+def two_sites(seed, agreement, effect):
+    """200 people. Each feature's mean and spread depend on the site."""
+    rng = np.random.default_rng(seed)
+    task = random_task(200, effect, seed, parcels=34)
+    agrees = np.arange(200) // 2 < 100 * agreement
+    second = (task.labels == 1) == agrees
+    scale, shift = rng.uniform(0.8, 1.25, 136), rng.normal(0, 0.5, 136)
+    features = task.features.mask(
+        pd.Series(second, task.features.index), (task.features - 10) * scale + 10 + shift, axis=0
+    )
+    return replace(
+        task, features=features, covariates=task.covariates.assign(site=np.where(second, "b", "a"))
+    )
+
+
+def site_score(experiment, name, agreement, effect, conditions):
+    cohorts = [two_sites(seed, agreement, effect) for seed in range(10)]
+    score = np.mean(
+        [run_experiment(experiment, built_in(name), t, 0, conditions)[0] for t in cohorts]
+    )
+    print(f"\n{experiment} {name} {agreement} {effect} {conditions == HARMONISED}: {score:.3f}")
+    return score
+
+
+@pytest.mark.parametrize(
+    ("experiment", "name"),
+    [("nested-cv", "logistic"), ("nested-cv", "gm-com"), ("label-ratio", "logistic")],
+)
+def test_harmonisation_removes_a_signal_that_is_only_site(experiment, name):
+    assert site_score(experiment, name, 0.8, 0, Conditions()) > 0.7
+    assert site_score(experiment, name, 0.8, 0, HARMONISED) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_real_effect_survives_harmonisation():
+    plain = site_score("nested-cv", "gm-com", 0.5, 1, Conditions())
+    balanced = site_score("nested-cv", "gm-com", 0.5, 1, HARMONISED)
+    assert balanced > plain - 0.02
+    assert 0.6 < site_score("nested-cv", "gm-com", 0.8, 1, HARMONISED) < balanced

@@ -1,0 +1,27 @@
+"""Small cohorts, made in memory."""
+
+import numpy as np
+import pandas as pd
+
+from adgraph.atlases import desikan
+from adgraph.data.dataset import Task
+
+
+def random_task(n=60, effect=1.5, seed=0, classes=("AD", "NC"), parcels=5):
+    """Volumes and thicknesses, of which the first two of each carry the label."""
+    rng = np.random.default_rng(seed)
+    ids = pd.Index([f"s{number:03}" for number in range(n)], name="participant_id")
+    labels = np.arange(n) % len(classes)
+    regions = [f"{side}_{parcel}" for parcel in desikan.PARCELS[:parcels] for side in ("lh", "rh")]
+    columns = [f"{region}_{kind}" for kind in ("volume", "thickness") for region in regions]
+    features = rng.normal(10, 1, (n, len(columns)))
+    features[:, [0, 1, len(regions), len(regions) + 1]] += effect * labels[:, None]
+    covariates = {
+        "age": rng.uniform(60, 90, n),
+        "sex": rng.choice(["F", "M"], n),
+        "site": rng.choice(["a", "b"], n),
+        "mmse": 20 + 5 * labels + rng.normal(size=n),
+    }
+    return Task(
+        list(classes), labels, pd.DataFrame(features, ids, columns), pd.DataFrame(covariates, ids)
+    )

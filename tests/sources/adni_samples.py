@@ -1,0 +1,50 @@
+"""Made-up people in the layouts of ADNI's tables. No row comes from ADNI."""
+
+import csv
+from datetime import date, timedelta
+
+from adgraph.sources.adni.codes import CODES
+from tests.sources.desikan_samples import measurements
+
+START = date(2011, 3, 20)
+
+
+def day(months=0, days=0):
+    return (START + timedelta(days=round(months * 30.4375) + days)).isoformat()
+
+
+def ptid(rid, site=999):
+    return f"{site:03d}_S_{rid:04d}"
+
+
+def visit(rid, months=0, days=0, **cells):
+    ids = {"PHASE": "ADNI2", "PTID": ptid(rid), "RID": rid, "VISCODE": "v02"}
+    return ids | {"EXAMDATE": day(months, days)} | cells
+
+
+def scan(rid, months=0, days=0, name=None, **cells):
+    """Its values are `measurements(name)`, by default those of the PTID."""
+    values = {CODES[feature]: value for feature, value in measurements(name or ptid(rid)).items()}
+    usual = {"RUNDATE": "2020-01-15", "IMAGEUID": 1, "OVERALLQC": "Pass", "ST13SA": 999}
+    return visit(rid, months, days, **usual) | values | {"update_stamp": "2024-01-01"} | cells
+
+
+def history(rid, diagnoses):
+    """`diagnoses` maps months to codes."""
+    return [visit(rid, months, DIAGNOSIS=code) for months, code in diagnoses.items()]
+
+
+def write_table(path, rows, without=(), case=str):
+    header = [name for name in dict.fromkeys(k for row in rows for k in row) if name not in without]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(map(case, header))
+        writer.writerows([row.get(name, "") for name in header] for row in rows)
+    return path
+
+
+def write_download(folder, without=(), case=str, **tables):
+    for name, rows in tables.items():
+        write_table(folder / f"{name}_01Jan2026.csv", rows, without, case)
+    return folder
