@@ -1,56 +1,53 @@
 # DVC versions what Snakemake makes. Each stage asks Snakemake for one target, and Snakemake runs
-# only the jobs whose receipts are outdated. Stages are always_changed because receipts also see
-# what DVC cannot: the scans, the package's code and its libraries.
+# only the jobs that are outdated. A stage lists the sections of params.yaml that it reads.
 vars:
   # .tools links to the environment's commands, for when it is not activated.
-  - snakemake: env PATH="$PATH:.tools" snakemake
+  - tools: env PATH="$PATH:.tools"
 
 stages:
-  extract:
-    cmd: ${snakemake} extract
+  # DVC cannot see the scans, the package's code or its libraries. When one of them changes, this
+  # changes the fingerprints of the stages that depend on it.
+  fingerprint:
+    cmd: ${tools} adgraph fingerprint
     always_changed: true
-    params:
-      - params.yaml:
+    outs:
+      - .fingerprints: {persist: true}
+  extract:
+    cmd: ${tools} snakemake extract
+    deps: [.fingerprints/extract]
+    params: [data, simulation, aal90, desikan68, adni, cohort, experiments, nested_cv, confounds]
     outs:
       - results/features: {persist: true}
   subset:
-    cmd: ${snakemake} subset
-    always_changed: true
-    deps: [results/features]
-    params:
-      - params.yaml:
+    cmd: ${tools} snakemake subset
+    deps: [.fingerprints/subset, results/features]
+    params: [seed, protocol, cohort, tasks, experiments, label_ratio, nested_cv, confounds]
     outs:
       - results/cohort: {persist: true}
   graph:
-    cmd: ${snakemake} graph
-    always_changed: true
-    deps: [results/cohort]
-    params:
-      - params.yaml:
+    cmd: ${tools} snakemake graph
+    deps: [.fingerprints/graph, results/cohort]
+    params: [label_ratio, confounds]
     outs:
       - results/graphs: {persist: true}
   train:
-    cmd: ${snakemake} train
-    always_changed: true
-    deps: [results/cohort, results/graphs]
-    params:
-      - params.yaml:
+    cmd: ${tools} snakemake train
+    deps: [.fingerprints/train, results/cohort, results/graphs]
+    params: [seed, protocol, device, data, aal90, desikan68, adni, cohort, class_weights,
+      top_regions, label_ratio, nested_cv, confounds, final_models, compute, methods]
     outs:
       - results/fits: {persist: true}
   rank:
-    cmd: ${snakemake} rank
-    always_changed: true
-    deps: [results/fits]
-    params:
-      - params.yaml:
+    cmd: ${tools} snakemake rank
+    deps: [.fingerprints/rank, results/cohort, results/fits]
+    params: [seed, top_regions]
     outs:
       - results/summary: {persist: true}
   report:
-    cmd: ${snakemake} report
-    always_changed: true
-    deps: [results/summary]
-    params:
-      - params.yaml:
+    cmd: ${tools} snakemake report
+    deps: [.fingerprints/report, results/features, results/cohort, results/fits, results/summary]
+    params: [seed, protocol, class_weights, top_regions, label_ratio, nested_cv, confounds,
+      final_models, methods]
     outs:
       - results/report: {persist: true}
 

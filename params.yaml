@@ -49,6 +49,8 @@ tasks: # Classes to tell apart. The first is the positive one, and the last the 
   3class: [AD, MCI, NC]
   4class: [AD, MCIp, MCIn, NC]
 
+experiments: [] # Any of label-ratio and nested-cv. Empty: all that the data and the methods allow
+
 class_weights: false # true makes all classes weigh alike in every method. Use it if one is rare
 top_regions: 15 # How many regions count as a ranking's top
 
@@ -101,15 +103,15 @@ methods:
     lambda0: # Row sparsity of W, the paper's lambda. Larger keeps fewer regions
     lambda1: # Weight of the sparse reconstruction. W is erased once lambda0 x lambda1 nears 100
     lambda2: # Weight of the pre-classifier. Larger makes the ranking follow the labels more
-    gamma: 0.01 # Evens out each subject's edge weights
-    gcn_input: x # x as in the paper; xw makes the ranking explain the classifier
-    hidden: 30 # Units. More seldom helps with a few hundred subjects
-    dropout: 0.6 # Raise it against overfitting
-    learning_rate: 0.005 # Of the GCN and the pre-classifier
-    graph_learning_rate: 0.001 # Of W and alpha
-    weight_decay: 0.0001 # Raise it against overfitting
-    max_epochs: 5000 # Seldom reached: patience ends most fits
-    patience: 50 # Epochs without a lower validation loss before a fit stops
+    gamma: # Evens out each subject's edge weights
+    gcn_input: # x as in the paper; xw makes the ranking explain the classifier
+    hidden: # Units. More seldom helps with a few hundred subjects
+    dropout: # Raise it against overfitting
+    learning_rate: # Of the GCN and the pre-classifier
+    graph_learning_rate: # Of W and alpha
+    weight_decay: # Raise it against overfitting
+    max_epochs: # Seldom reached: patience ends most fits
+    patience: # Epochs without a lower validation loss before a fit stops
   idgcn-plus: {}
   idgcn-np: {}
   idgcn-ni: {}
@@ -124,7 +126,7 @@ methods:
     lambda2: # Weight of the pairs' term. It only rescales the other two
     lambda3: # Weight of the triples' term. 0 is LASSO
     beta: # Volume's share of the kernel
-    C: 1 # Lower it against overfitting
+    C: # Lower it against overfitting
   gm-concat: {}
   gm-ct: {}
   gm-gmv: {}

@@ -11,10 +11,10 @@ from nilearn.maskers import NiftiLabelsMasker
 
 from adgraph.atlases.aal_image import label_image
 from adgraph.atlases.grids import Regions
-from adgraph.sources.maps.reader import read_aal90
 from adgraph.sources.maps.summary import MapSummary
 from adgraph.sources.maps.volumes import VolumeMeter
 from benchmarks.harness import Comparison, timed
+from tests.sources.reading import read_aal90
 
 MAPS = 20
 # SPM's grid.

@@ -7,7 +7,6 @@ The judging tasks had no part in designing the model or its grids: try changes w
 import os
 import sys
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -15,19 +14,19 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.preparation import Conditions
+from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting.transductive import choose, fit_splits
-from adgraph.analyses.fitting.tuning import Method
-from adgraph.data.dataset import Task, class_numbers
 from adgraph.data.labels import PAPER_TASKS, class_of_label
+from adgraph.data.outcome import Classes
 from adgraph.data.splits import label_ratio_splits
-from adgraph.methods.catalog import PRESETS
+from adgraph.methods.catalog import METHODS
 from adgraph.methods.graph import discriminant
 from adgraph.methods.interface import Compute
 from adgraph.scoring.metrics import balanced_accuracy
 from adgraph.scoring.top_regions import top_regions
-from adgraph.sources.freesurfer.reader import read_desikan68
-from adgraph.sources.simulator.cohort import simulate
+from adgraph.sources.simulator.source import Simulator
+from tests.data.people import dataset_of
+from tests.sources.reading import read_desikan68
 
 DATA = Path(os.environ.get("ADGRAPH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RATIOS = (0.1, 0.2, 0.3, 0.4)
@@ -58,7 +57,9 @@ def cohort(name, measure):
 def task_of(labels, features, classes):
     labels = labels[labels.isin(classes)]
     nothing = pd.DataFrame(index=labels.index)
-    return Task(classes, class_numbers(labels, classes), features.loc[labels.index], nothing)
+    return dataset_of(
+        classes, Classes.of(labels, classes).labels, features.loc[labels.index], nothing
+    )
 
 
 def real(name, measure, *classes):
@@ -89,7 +90,7 @@ def development_tasks():
         yield "IXI", name, task
     for name, task in whole.items():
         for seed in range(3):
-            rows = np.random.default_rng(seed).permutation(len(task.labels))[:120]
+            rows = np.random.default_rng(seed).permutation(len(task))[:120]
             yield "120 of IXI", f"{name}, {seed}", task.take(rows)
     for seed in range(5):
         yield "planted", f"seed {seed}", planted(seed)[0]
@@ -103,7 +104,7 @@ def judging_tasks():
     yield "real", "AOMIC sex, thickness", real("aomic", "thickness", "F", "M")
     for seed in range(1000, 1005):
         yield "planted", f"seed {seed}", planted(seed)[0]
-    demo = simulate(0)
+    demo = Simulator(seed=0).simulate()
     diagnoses = demo.participants["diagnosis"][demo.aal90.index]
     for name, classes in PAPER_TASKS.items():
         labels = diagnoses.map(class_of_label(classes, standard=True))
@@ -111,15 +112,12 @@ def judging_tasks():
 
 
 def method(name, protocol="standard"):
-    preset = PRESETS[name]
-    grid = {setting: each.values(protocol) for setting, each in preset.tunable.items()}
-    grid |= {setting: [value] for setting, value in preset.fixed.items()}
-    return Method(preset.module, grid, **preset.traits)
+    return METHODS[name].tuning(protocol)
 
 
 def outcomes(method, task, repeats, weighted):
     """Each split of the label-ratio experiment, and its outcome under the validated setting."""
-    splits = label_ratio_splits(task.labels, RATIOS, repeats, seed=0, task="")
+    splits = label_ratio_splits(task.strata, RATIOS, repeats, seed=0, task="")
     conditions = Conditions(class_weights=weighted)
     for fitted in fit_splits(method, method.settings, task, splits, conditions, None, Compute()):
         yield fitted.partition, choose(method, fitted, TOP)
@@ -129,7 +127,7 @@ def accuracies(method, tasks, repeats, weighted):
     """Balanced accuracy in %, for each task and split."""
     scores = {
         (family, name, split.label_ratio, split.repeat): 100
-        * balanced_accuracy(task.labels[split.test], outcome.scores.argmax(axis=1))
+        * balanced_accuracy(task.outcome.labels[split.test], outcome.scores.argmax(axis=1))
         for family, name, task in tasks
         for split, outcome in outcomes(method, task, repeats, weighted)
     }
@@ -160,7 +158,7 @@ def ablate():
     }
     for name, (grid, constants) in ABLATIONS.items():
         with patch.multiple(discriminant, **constants) if constants else nullcontext():
-            scores[name] = accuracies(replace(plus, grid=plus.grid | grid), tasks, 5, weighted=True)
+            scores[name] = accuracies(plus.but(grid=plus.grid | grid), tasks, 5, weighted=True)
     by_task = pd.DataFrame(scores).groupby(["family", "task"], sort=False).mean()
     changes = by_task.sub(by_task["idgcn-plus"], axis=0)
     summary = changes.groupby("family", sort=False).mean().T

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adgraph.sources.simulator.cohort import simulate
+from adgraph.sources.simulator.source import Simulator
 
 TASKS = {
     "AD-NC": (["AD"], ["NC"]),
@@ -24,7 +24,7 @@ TASKS = {
 
 def difficulty(seed, tasks=TASKS):
     """Balanced accuracy in nested 5 x 3-fold cross-validation, by feature set and task."""
-    cohort = simulate(seed)
+    cohort = Simulator(seed=seed).simulate()
     volumes = cohort.desikan68.filter(regex="_volume$").div(cohort.desikan68["eTIV"], axis=0)
     desikan68 = volumes.join(cohort.desikan68.filter(regex="_thickness$"))
     scores = {}

@@ -7,15 +7,15 @@ default-resources:
   mem_mb: 4000
   runtime: 60
 set-threads:
-  extract: 2
+  read_features: 2
 set-resources:
-  extract:
-    mem_mb: 4000
-    runtime: 60
-  subset:
+  cohort:
     mem_mb: 2000
     runtime: 15
-  graph:
+  task:
+    mem_mb: 2000
+    runtime: 15
+  knn_graph:
     mem_mb: 2000
     runtime: 15
   fit:

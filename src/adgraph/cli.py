@@ -1,14 +1,19 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import inspect
 import logging
 import sys
+from collections.abc import Callable
 from enum import StrEnum
+from inspect import Parameter
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from adgraph.errors import StudyError
+from adgraph.sources.catalog import FEATURE_SETS
 
 app = typer.Typer(
     help="Tell Alzheimer's disease and its early stages apart, from MRI preprocessing outputs.",
@@ -25,21 +30,9 @@ class Protocol(StrEnum):
     paper = "paper"
 
 
-class FeatureSet(StrEnum):
-    aal90 = "aal90"
-    desikan68 = "desikan68"
-
-
+FeatureSet = StrEnum("FeatureSet", {name: name for name in FEATURE_SETS})  # type: ignore[misc]
 Study = Annotated[
     Path, typer.Argument(metavar="DIR", exists=True, file_okay=False, help="The study folder.")
-]
-Maps = Annotated[
-    list[Path] | None,
-    typer.Option(exists=True, help="A folder of grey-matter maps, or a table. May be repeated."),
-]
-FreeSurfer = Annotated[
-    list[Path] | None,
-    typer.Option(exists=True, help="A FreeSurfer folder or table. May be repeated."),
 ]
 Adni = Annotated[
     Path | None, typer.Option(exists=True, file_okay=False, help="A folder of ADNI's tables.")
@@ -49,7 +42,19 @@ Output = Annotated[
 ]
 
 
+def _with_feature_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command a flag for each feature set, in place of its `**features`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    for name, kind in FEATURE_SETS.items():
+        option = typer.Option(exists=True, help=f"{kind.help} May be repeated.")
+        flag = Annotated[list[Path] | None, option]
+        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+    vars(command)["__signature__"] = inspect.Signature(own)
+    return command
+
+
 @app.command()
+@_with_feature_flags
 def init(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", file_okay=False, help="The study folder to make.")
@@ -71,8 +76,6 @@ def init(
             help="Your header for participant_id, age, sex, site, mmse or head_size.",
         ),
     ] = None,
-    aal90: Maps = None,
-    desikan68: FreeSurfer = None,
     task: Annotated[
         list[str] | None,
         typer.Option(
@@ -80,12 +83,16 @@ def init(
             help="Classes to tell apart, the positive one first. Default: the papers' tasks.",
         ),
     ] = None,
+    experiment: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Default: all that the data allow.")
+    ] = None,
     method: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Default: every method.")
     ] = None,
     protocol: Annotated[
         Protocol, typer.Option(help="How many splits and settings.")
     ] = Protocol.standard,
+    **features: list[Path] | None,
 ) -> None:
     """Make a study folder: a git and DVC repository with its own params.yaml."""
     from adgraph.study.create import Request, create_study
@@ -97,9 +104,9 @@ def init(
         participants=participants,
         label=label,
         columns=column or [],
-        aal90=aal90 or [],
-        desikan68=desikan68 or [],
+        features={name: paths for name, paths in features.items() if paths},
         tasks=task or [],
+        experiments=list(dict.fromkeys(experiment or [])),
         methods=method or [],
         protocol=protocol.value,
     )
@@ -148,18 +155,22 @@ def extract(
     visit: Annotated[str | None, typer.Option(help="Default: the baseline.")] = None,
 ) -> None:
     """Write one table of features, outside any study."""
-    from adgraph.study.export import check_output, read_feature_set, write_table
+    from adgraph.study.export import check_output, write_table
 
     check_output(output, [*paths, atlas])
-    if feature_set == FeatureSet.aal90:
-        options: dict[str, object] = {"atlas": atlas}
-    else:
-        options = {"parcellation": "dkt" if dkt else "desikan", "subcortical": subcortical}
-    found = read_feature_set(feature_set.value, paths, options | {"visit": visit})
+    kind = FEATURE_SETS[feature_set]
+    options = {
+        "atlas": atlas and str(atlas),
+        "parcellation": "dkt" if dkt else None,
+        "subcortical": subcortical,
+    }
+    chosen = kind.model_validate({key: options[key] for key in options if key in kind.model_fields})
+    found = chosen.source(list(map(str, paths)), visit, False).read(chosen.threads_here())
     print(write_table(found.features, found.excluded, output))
 
 
 @app.command()
+@_with_feature_flags
 def predict(
     folder: Annotated[
         Path,
@@ -172,8 +183,6 @@ def predict(
     ],
     task: Annotated[str, typer.Option(metavar="NAME", help="One of the study's tasks.")],
     output: Output,
-    aal90: Maps = None,
-    desikan68: FreeSurfer = None,
     adni: Adni = None,
     participants: Annotated[
         Path | None,
@@ -199,25 +208,33 @@ def predict(
         Path | None,
         typer.Option(file_okay=False, help="Write a page for each subject in this folder."),
     ] = None,
+    **features: list[Path] | None,
 ) -> None:
     """Apply a study's final model to new subjects. For research use only."""
     from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
 
-    export.check_output(output, [*(aal90 or []), *(desikan68 or []), adni, participants])
+    export.check_output(output, [*chain(*filter(None, features.values())), adni, participants])
     table = predict_subjects(
         folder,
         task,
-        aal90=aal90 or [],
-        desikan68=desikan68 or [],
         adni=adni,
         participants=participants,
         label=label,
         method=method,
         other_people=other_people,
         sheets=sheets,
+        **features,
     )
     print(export.write_predictions(table, output))
+
+
+@app.command(hidden=True)
+def fingerprint() -> None:
+    """DVC's first stage, which it runs in the study folder."""
+    from adgraph.workflow.start import write_fingerprints
+
+    write_fingerprints()
 
 
 def main() -> None:

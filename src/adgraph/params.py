@@ -1,10 +1,21 @@
-"""What params.yaml may hold. The comments in params.yaml say what each value means."""
+"""What params.yaml may hold. The comments in params.yaml say what each value means.
 
-from typing import Annotated, Any, Literal
+Sources and analyses declare sections of their own, which `pipeline.settings` adds to these.
+"""
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
-from adgraph.methods.catalog import Count, Positive, Share, Weight
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -17,31 +28,32 @@ def distinct(values: list[Any]) -> list[Any]:
     return values
 
 
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Whole = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=1)]
+Folds = Annotated[int, Field(ge=2)]
 # Names become folders and Snakemake wildcards.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,79}$")]
 Words = Annotated[list[str], BeforeValidator(as_list), AfterValidator(distinct)]
-Weights = Annotated[list[Weight], BeforeValidator(as_list), AfterValidator(distinct)]
-Ratios = Annotated[
-    list[Annotated[float, Field(gt=0, le=0.9)]],
-    BeforeValidator(as_list),
-    Field(min_length=1),
-    AfterValidator(distinct),
-    AfterValidator(sorted),
-]
-Folds = Annotated[int, Field(ge=2)]
-Whole = Annotated[int, Field(ge=0)]
-FeatureSet = Literal["aal90", "desikan68"]
+S = TypeVar("S", bound="Section")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    """The settings under `key`. The protocol `quick` replaces the defaults that it names."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, frozen=True)
+    key: ClassVar[str]
+    quick: ClassVar[Mapping[str, Any]] = {}
 
     @model_validator(mode="before")
     @classmethod
-    def _empty_means_default(cls, written: Any) -> Any:
+    def _empty_means_default(cls, written: Any, info: ValidationInfo) -> Any:
         if not isinstance(written, dict):
             return written
-        return {k: v for k, v in written.items() if v is not None or k not in cls.model_fields}
+        given = {k: v for k, v in written.items() if v is not None or k not in cls.model_fields}
+        return {**cls.quick, **given} if info.context == "quick" else given
 
 
 class Data(Section):
@@ -49,45 +61,14 @@ class Data(Section):
     participants: str | None = None
     label: str = "diagnosis"
     columns: dict[str, str] = {}
-    aal90: Words = []
-    desikan68: Words = []
     adni: str | None = None
     visit: str | None = None
 
-
-class Simulation(Section):
-    seed: Whole = 0
-    maps: dict[Literal["AD", "NC", "MCI", "MCIp", "MCIn"], Whole] = {
-        "AD": 51,
-        "NC": 52,
-        "MCIp": 43,
-        "MCIn": 56,
-    }
-    freesurfer: dict[Literal["AD", "NC", "MCI", "MCIp", "MCIn"], Whole] = {
-        "AD": 198,
-        "MCI": 198,
-        "NC": 198,
-    }
+    def paths(self, feature_set: str) -> list[str]:
+        return list(getattr(self, feature_set))
 
 
-class Aal90(Section):
-    atlas: str | None = None
-    max_nan_share: Share = 0.05
-
-
-class Desikan68(Section):
-    parcellation: Literal["desikan", "dkt"] = "desikan"
-    subcortical: bool = False
-    head_size_litres: tuple[Positive, Positive] = (0.8, 2.4)
-
-
-class Adni(Section):
-    horizon_months: Count = 36
-    window_days: Count = 90
-    accepted_qc: Words = ["Pass", "Unrated"]
-
-
-class Cohort(Section):
+class Selection(Section):
     standard_labels: bool = True
     rename: dict[str, str] = {}
     where: dict[str, Words] = {}
@@ -95,50 +76,16 @@ class Cohort(Section):
     max_loss: Share = 0.2
 
 
-class Sensitivity(Section):
-    lambda0: Weights | None = None
-    lambda1: Weights | None = None
-    lambda2: Weights | None = None
-
-
-class LabelRatio(Section):
-    ratios: Ratios | None = None
-    splits: Count | None = None
-    feature_set: FeatureSet | None = None
-    feature_type: Literal["volume", "thickness", "subcortical", "all"] | None = None
-    head_size_correction: bool | None = None
-    neighbours: Count | None = None
-    sensitivity: Sensitivity = Sensitivity()
-
-
-class NestedCv(Section):
-    tasks: Words | None = None
-    repeats: Count | None = None
-    folds: Folds | None = None
-    inner_folds: Folds = 5
-    feature_set: FeatureSet | None = None
-    head_size_correction: bool | None = None
-    thickness_scale: Literal["cohort", "own"] = "cohort"
-    balance: bool = False
-    clinical_targets: Words = []
-    clinical_scores: Words = ["mmse"]
-    epsilon: Weight = 0.1
-    leave_site_out: bool = False
-    permutations: Whole = 0
-
-
 class Confounds(Section):
     regress: Words = []
     harmonise: bool = False
     min_site_size: Annotated[int, Field(ge=3)] = 10
 
-
-class FinalModels(Section):
-    freeze: bool = True
-    folds: Folds | None = None
+    def __bool__(self) -> bool:
+        return bool(self.regress) or self.harmonise
 
 
-class Compute(Section):
+class Resources(Section):
     memory_gb: Positive = 2.0
     minutes_per_job: Positive = 2.0
 
@@ -148,17 +95,33 @@ class Params(Section):
     protocol: Literal["quick", "standard", "paper"] = "standard"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     data: Data = Data()
-    simulation: Simulation = Simulation()
-    aal90: Aal90 = Aal90()
-    desikan68: Desikan68 = Desikan68()
-    adni: Adni = Adni()
-    cohort: Cohort = Cohort()
+    cohort: Selection = Selection()
     tasks: Annotated[dict[Name, Annotated[Words, Field(min_length=2)]], Field(min_length=1)]
+    experiments: Words = []
     class_weights: bool = False
     top_regions: Count = 15
-    label_ratio: LabelRatio = LabelRatio()
-    nested_cv: NestedCv = NestedCv()
     confounds: Confounds = Confounds()
-    final_models: FinalModels = FinalModels()
-    compute: Compute = Compute()
+    compute: Resources = Resources()
     methods: Annotated[dict[Name, dict[str, Any] | None], Field(min_length=1)]
+
+    def section(self, kind: type[S]) -> S:
+        return cast(S, getattr(self, kind.key))
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What some settings ask of the inputs.
+
+    Attributes:
+        required: Columns of the participants table that nobody can do without.
+        numbers: Columns to read as numbers.
+        spreads: Whether to read each feature's spread within its region.
+    """
+
+    required: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+    spreads: bool = False
+
+    def __or__(self, other: "Needs") -> "Needs":
+        spreads = self.spreads or other.spreads
+        return Needs(self.required | other.required, self.numbers | other.numbers, spreads)

@@ -7,16 +7,13 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
-    def __init__(self, name: str, unit: str, total: int = 0) -> None:
+    def __init__(self, name: str, unit: str, total: int) -> None:
         self.name, self.total, self.unit = name, total, unit
         self.done = 0
         self.start = self.last_line = time.monotonic()
 
     def advance(self, finished: int) -> None:
-        self.update(self.done + finished, self.total)
-
-    def update(self, done: int, total: int) -> None:
-        self.done, self.total = done, total
+        self.done += finished
         now = time.monotonic()
         if now - self.last_line >= _SECONDS_BETWEEN_LINES and 0 < self.done < self.total:
             self.last_line = now

@@ -6,17 +6,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
-from adgraph.analyses.fitting.inductive import permuted_score
-from adgraph.analyses.fitting.preparation import Conditions, fit_preparation
+from adgraph.analyses.analysis import Conditions, Task
+from adgraph.analyses.fitting.preparation import fit_preparation, view
 from adgraph.analyses.fitting.transductive import _ranking_setting
-from adgraph.analyses.fitting.tuning import NotApplicable, make_split
+from adgraph.analyses.fitting.tuning import make_split
+from adgraph.analyses.nested_cv import FoldSplits
+from adgraph.analyses.permutation import Permutation
+from adgraph.analyses.training import Training
 from adgraph.data import splits
-from adgraph.data.confounds import Confounds
+from adgraph.errors import NotApplicable
 from adgraph.methods.interface import Compute
+from adgraph.params import Confounds
 from tests.analyses.methods import built_in, inductive_outcomes, names_in, transductive_outcomes
-from tests.data.people import random_task
+from tests.data.people import random_task, relabel, volumes
 
-CORRECTED = Confounds(["age", "sex"], harmonise=True, min_site_size=5)
+CORRECTED = Confounds(regress=["age", "sex"], harmonise=True, min_site_size=5)
 
 
 def assert_same(one, other):
@@ -27,14 +31,14 @@ def assert_same(one, other):
 
 def flipped(task, rows):
     mmse = task.covariates["mmse"].mask(rows, 0)
-    labels = np.where(rows, 1 - task.labels, task.labels)
-    return replace(task, labels=labels, covariates=task.covariates.assign(mmse=mmse))
+    labels = np.where(rows, 1 - task.outcome.labels, task.outcome.labels)
+    return replace(relabel(task, labels), covariates=task.covariates.assign(mmse=mmse))
 
 
 @pytest.mark.parametrize("name", names_in("label-ratio"))
 def test_changing_test_labels_changes_nothing_in_label_ratio(name):
     task, method = random_task(), built_in(name, max_epochs=15)
-    [partition] = splits.label_ratio_splits(task.labels, [0.3], 1, 0, "t")
+    [partition] = splits.label_ratio_splits(task.strata, [0.3], 1, 0, "t")
     conditions = Conditions(
         class_weights=True, confounds=CORRECTED if name != "demographics" else Confounds()
     )
@@ -54,7 +58,7 @@ def test_changing_test_labels_changes_nothing_in_label_ratio(name):
 @pytest.mark.parametrize("name", names_in("nested-cv"))
 def test_nothing_about_other_test_subjects_reaches_a_prediction_in_nested_cv(name):
     task, method = random_task(), built_in(name)
-    partition = splits.cross_validation_splits(task.labels, 3, 1, 0)[0]
+    partition = splits.cross_validation_splits(task.strata, 3, 1, 0)[0]
     confounds = CORRECTED if name != "demographics" else Confounds()
     conditions = Conditions(class_weights=True, confounds=confounds, clinical=["mmse"])
     others = partition.test & (np.arange(60) > partition.test.argmax())
@@ -77,13 +81,16 @@ def test_harmonisation_never_sees_the_test_subjects_in_label_ratio():
 
 def test_nested_cv_is_scikit_learns_grid_search():
     task = random_task(effect=0.6)
-    partition = splits.cross_validation_splits(task.labels, 3, 1, 0)[0]
+    partition = splits.cross_validation_splits(task.strata, 3, 1, 0)[0]
     [outcome] = inductive_outcomes(built_in("logistic", "standard"), task, [partition])
 
-    x, labels = task.features.to_numpy(), task.labels[partition.train]
+    x, labels = task.features.to_numpy(), task.outcome.labels[partition.train]
     x = StandardScaler().fit(x[partition.train]).transform(x)
     inner = [
-        (f.train, f.test) for f in splits.cross_validation_splits(labels, 5, 1, partition.seed)
+        (f.train, f.test)
+        for f in splits.cross_validation_splits(
+            task.take(partition.train).strata, 5, 1, partition.seed
+        )
     ]
     grid = {"C": [0.001, 0.01, 0.1, 1]}
     search = GridSearchCV(LogisticRegression(tol=1e-10), grid, scoring="neg_log_loss", cv=inner)
@@ -109,23 +116,22 @@ def test_the_ranking_comes_from_a_setting_that_keeps_enough_regions():
 
 def test_a_method_says_what_the_study_lacks():
     task = random_task()
-    volumes = replace(task, features=task.features.filter(like="volume"))
     with pytest.raises(NotApplicable, match="needs two feature types, and there is only volume"):
-        built_in("gm-com").view(volumes)
+        view(built_in("gm-com"), volumes(task))
     with pytest.raises(NotApplicable, match="the inputs have no thickness"):
-        built_in("gm-ct").view(volumes)
+        view(built_in("gm-ct"), volumes(task))
+    gappy = replace(task, features=task.features.mask(task.features > 13))
+    with pytest.raises(NotApplicable, match="it needs every feature of every subject"):
+        view(built_in("svm"), gappy)
+    assert view(built_in("svm").but(gaps=True), gappy) is gappy
+    with pytest.raises(NotApplicable, match="it does not predict a class"):
+        view(built_in("svm").but(outcomes=("number",)), task)
 
 
 def test_shuffled_labels_score_below_the_true_ones():
-    design = {
-        "folds": 3,
-        "balance": False,
-        "seed": 0,
-        "conditions": Conditions(),
-        "compute": Compute(),
-    }
-    true, *shuffled = (
-        permuted_score(built_in("logistic"), random_task(), n, **design)[0] for n in range(21)
-    )
+    task, method = Task("nested-cv", "t", ["AD", "NC"], None), built_in("logistic")
+    job = Training(task, random_task(), method, Conditions(), Compute(), range(21), {}, None, None)
+    tables = Permutation(FoldSplits(3, 5, 1, False, 0)).run(job)
+    true, *shuffled = (rows["balanced_accuracy"][0] for name, rows in tables if name != "splits")
     assert true > 0.85 > max(shuffled)
     assert np.mean(shuffled) == pytest.approx(0.5, abs=0.05)

@@ -4,15 +4,15 @@ import torch
 from sklearn.calibration import _sigmoid_calibration
 from sklearn.metrics import brier_score_loss, log_loss
 
+from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting.calibration import fit_calibration, probability_metrics
 from adgraph.analyses.fitting.frozen import freeze
-from adgraph.analyses.fitting.preparation import Conditions
-from adgraph.methods.catalog import PRESETS
+from adgraph.methods.catalog import METHODS
 from adgraph.methods.interface import Compute
 from tests.analyses.methods import built_in
 from tests.data.people import random_task
 
-GRAPH_MODELS = [name for name, preset in PRESETS.items() if preset.traits.get("graph")]
+GRAPH_MODELS = [name for name, method in METHODS.items() if method.graph]
 
 
 def frozen_on(name, task, device="cpu", **settings):
@@ -51,7 +51,7 @@ def test_scores_that_point_the_wrong_way_give_the_class_shares():
 def test_probabilities_are_calibrated_and_validation_holds_for_new_subjects(name, classes):
     frozen, validation = frozen_on(name, random_task(300, 0.8, classes=classes))
     new = random_task(3000, 0.8, seed=1, classes=classes)
-    metrics = probability_metrics(new.labels, probabilities(frozen, new))
+    metrics = probability_metrics(new.outcome.labels, probabilities(frozen, new))
     assert metrics["calibration_error"] < 0.07
     assert metrics["balanced_accuracy"] == pytest.approx(validation["balanced_accuracy"], abs=0.07)
     unlike = frozen.unlike_training(frozen.preparation.apply(new.features, new.covariates))

@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adgraph.analyses.fitting.preparation import Conditions
+from adgraph.analyses.analysis import Conditions
 from adgraph.data import splits
 from adgraph.data.checks import implausible
-from adgraph.data.confounds import Confounds
-from adgraph.data.dataset import Task
 from adgraph.data.design import Design, with_head_size
+from adgraph.params import Confounds
 from adgraph.scoring.top_regions import top_regions
-from adgraph.sources.freesurfer.reader import read_desikan68
 from adgraph.sources.tables.participants import read_participants
 from tests.analyses import methods
 from tests.analyses.methods import built_in, names_in, run_experiment
-from tests.data.people import random_task
+from tests.data.people import block_of, dataset_of, random_task, relabel, volumes
+from tests.sources.reading import read_desikan68
 
 pytestmark = pytest.mark.slow
 HARMONISED = Conditions(confounds=Confounds(harmonise=True))
@@ -28,20 +27,17 @@ def ixi(real_data):
     """Everyone in IXI with a plausible scan, all in one class."""
     measures = read_desikan68([real_data / "ixi"]).features
     people = read_participants(real_data / "ixi/participants.tsv", None, {})
-    people = people.drop(index=list(implausible(measures, (0.8, 2.4))), errors="ignore")
+    block = block_of(measures.columns)
+    people = people.drop(index=list(implausible(measures, block)), errors="ignore")
     measures = measures.loc[people.index]
-    people, design = with_head_size(people, measures), Design("desikan68", "all", True)
-    features = design.features(measures, people, design.columns(measures))
-    return Task(["a", "b"], np.zeros(len(people), int), features, people)
+    people, design = with_head_size(people, measures, block), Design("desikan68", "all", True)
+    features = design.features(measures, people, design.narrow(block))
+    return dataset_of("ab", np.zeros(len(people), int), features, people)
 
 
 def relabelled(task, n, rng):
-    sample = task.take(np.sort(rng.choice(len(task.labels), n, replace=False)))
-    return replace(sample, labels=rng.permutation(np.arange(n) % 2))
-
-
-def volumes(task):
-    return replace(task, features=task.features.filter(like="_volume"))
+    sample = task.take(np.sort(rng.choice(len(task), n, replace=False)))
+    return relabel(sample, rng.permutation(np.arange(n) % 2))
 
 
 @pytest.mark.parametrize(
@@ -54,16 +50,16 @@ def test_the_top_15_holds_the_regions_with_planted_atrophy(ixi, name, needed):
         rng = np.random.default_rng(seed)
         task, effects = volumes(relabelled(ixi, 104, rng)), np.zeros(68)
         effects[rng.choice(68, 12, replace=False)] = np.linspace(0.6, 1.2, 12)
-        atrophy = np.outer(task.labels == 0, effects * task.features.std())
+        atrophy = np.outer(task.outcome.labels == 0, effects * task.features.std())
         task, method = replace(task, features=task.features - atrophy), built_in(name, "standard")
         if name == "gm-gmv":
-            folds = splits.cross_validation_splits(task.labels, 10, 10, seed)
+            folds = splits.cross_validation_splits(task.strata, 10, 10, seed)
             importance = np.array(
                 [o.importance for o in methods.inductive_outcomes(method, task, folds)]
             )
             chosen = importance > 0
         else:
-            ratios = splits.label_ratio_splits(task.labels, [0.1, 0.2, 0.3, 0.4], 20, seed, "t")
+            ratios = splits.label_ratio_splits(task.strata, [0.1, 0.2, 0.3, 0.4], 20, seed, "t")
             importance = np.array(
                 [o.importance for o in methods.transductive_outcomes(method, task, ratios)]
             )
@@ -96,7 +92,7 @@ def two_sites(seed, agreement, effect):
     rng = np.random.default_rng(seed)
     task = random_task(200, effect, seed, parcels=34)
     agrees = np.arange(200) // 2 < 100 * agreement
-    second = (task.labels == 1) == agrees
+    second = (task.outcome.labels == 1) == agrees
     scale, shift = rng.uniform(0.8, 1.25, 136), rng.normal(0, 0.5, 136)
     features = task.features.mask(
         pd.Series(second, task.features.index), (task.features - 10) * scale + 10 + shift, axis=0

@@ -1,10 +1,37 @@
 """Small cohorts, made in memory."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from adgraph.atlases import desikan
-from adgraph.data.dataset import Task
+from adgraph.data.block import Block
+from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes
+from adgraph.sources.freesurfer.source import Desikan68
+from adgraph.sources.maps.source import Aal90
+
+COLUMNS = Aal90().block().by_name | Desikan68(subcortical=True).block().by_name
+
+
+def block_of(names, name="desikan68", title="Desikan-68"):
+    return Block(name, title, tuple(COLUMNS[column] for column in names))
+
+
+def dataset_of(classes, labels, features, covariates):
+    """Everyone is their own group."""
+    keys = pd.DataFrame({"visit": None, "group": features.index}, features.index)
+    outcome = Classes(list(classes), np.asarray(labels))
+    return Dataset(keys, (block_of(features.columns),), features, covariates, outcome)
+
+
+def relabel(dataset, labels):
+    return replace(dataset, outcome=replace(dataset.outcome, labels=labels))
+
+
+def volumes(dataset):
+    return dataset.select(dataset.features.filter(like="_volume").columns)
 
 
 def random_task(n=60, effect=1.5, seed=0, classes=("AD", "NC"), parcels=5):
@@ -22,6 +49,6 @@ def random_task(n=60, effect=1.5, seed=0, classes=("AD", "NC"), parcels=5):
         "site": rng.choice(["a", "b"], n),
         "mmse": 20 + 5 * labels + rng.normal(size=n),
     }
-    return Task(
-        list(classes), labels, pd.DataFrame(features, ids, columns), pd.DataFrame(covariates, ids)
+    return dataset_of(
+        classes, labels, pd.DataFrame(features, ids, columns), pd.DataFrame(covariates, ids)
     )

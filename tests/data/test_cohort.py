@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adgraph.data.cohort import Rules, build_cohort, check_loss
-from adgraph.data.dataset import build_task
+from adgraph.data.cohort import Rules, build_cohort, build_dataset, check_loss
 from adgraph.data.design import Design
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import match_key
 from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks
 from adgraph.errors import StudyError
+from adgraph.params import Selection
+from tests.data.people import block_of
 
 VOLUME, THICKNESS = "lh_insula_volume", "lh_insula_thickness"
 
@@ -28,17 +29,10 @@ def join(participants, extractions, **changes):
     """Also holds every case to the rule that people in equals people used plus people excluded."""
     if not isinstance(extractions, dict):
         extractions = {"desikan68": Extraction(extractions)}
-    rules = {
-        "standard_labels": True,
-        "rename": {},
-        "where": {},
-        "leave_out": ["*381_S_*", "ADNI381S*"],
-        "max_loss": 0.2,
-        "head_size_litres": (0.8, 2.4),
-        "classes": {name: [["AD", "NC"]] for name in extractions},
-        "needed": [],
-    }
-    cohort = build_cohort(participants, extractions, Rules(**rules | changes))
+    own = {key: changes.pop(key) for key in ("where", "leave_out") if key in changes}
+    changes.setdefault("classes", {name: [["AD", "NC"]] for name in extractions})
+    blocks = {name: block_of(found.features.columns) for name, found in extractions.items()}
+    cohort = build_cohort(participants, extractions, blocks, Rules(Selection(**own), **changes))
     given = [
         *participants.index,
         *(s for e in extractions.values() for s in (*e.features.index, *e.excluded)),
@@ -135,12 +129,13 @@ def test_synonyms_are_one_class_and_mci_includes_its_kinds():
     tasks = {"desikan68": list(PAPER_TASKS.values())}
     cohort = join(people(dict(zip(ids, written, strict=True))), measures(ids), classes=tasks)
     design = Design("desikan68", "first", head_size_correction=True)
+    found, blocks = Extraction(measures(ids)), {"desikan68": block_of(measures(ids).columns)}
     tasks = {
-        name: build_task(cohort.subjects, measures(ids), classes, design, standard_labels=True)
+        name: build_dataset(cohort.subjects, found, blocks, classes, design, standard_labels=True)
         for name, classes in PAPER_TASKS.items()
     }
-    assert tasks["3class"].class_sizes() == {"AD": 1, "MCI": 4, "NC": 3}
-    assert tasks["MCIn-MCIp"].class_sizes() == {"MCIp": 1, "MCIn": 1}
+    assert tasks["3class"].outcome.sizes() == {"AD": 1, "MCI": 4, "NC": 3}
+    assert tasks["MCIn-MCIp"].outcome.sizes() == {"MCIp": 1, "MCIn": 1}
     assert tasks["AD-NC"].features.to_dict("list") == {
         VOLUME: [(5000 + n) / 1.5e6 for n in range(4)]
     }
@@ -168,7 +163,7 @@ def test_the_default_tasks_are_those_that_the_labels_allow():
 def test_thickness_can_be_scaled_by_the_subjects_own_sd():
     table = measures(["a"]).assign(lh_insula_thicknessstd=0.5)
     design = Design("desikan68", "all", head_size_correction=False, thickness_scale="own")
-    features = design.features(table, pd.DataFrame(), design.columns(table))
+    features = design.features(table, pd.DataFrame(), design.narrow(block_of(table.columns)))
     assert features.to_dict("list") == {VOLUME: [5000], THICKNESS: [5]}
 
 
@@ -176,7 +171,9 @@ def test_volumes_without_a_head_size_are_not_used_as_they_are():
     with pytest.raises(
         StudyError, match="divided by head size, but the desikan68 inputs have none"
     ):
-        Design("desikan68", "all", True).features(measures(["a"]), pd.DataFrame(), [VOLUME])
+        Design("desikan68", "all", True).features(
+            measures(["a"]), pd.DataFrame(), block_of([VOLUME])
+        )
 
 
 def test_a_filter_that_matches_nobody_is_refused_and_ids_match_in_any_spelling():

@@ -3,15 +3,16 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from adgraph.data.confounds import Confounds, check_confounds, fit_adjustment
+from adgraph.data.confounds import check_confounds, fit_adjustment
 from adgraph.errors import StudyError
+from adgraph.params import Confounds
 from tests.data.people import random_task
 
 
 def test_regression_leaves_scikit_learns_residuals_in_unseen_subjects():
     task = random_task()
     x, covariates = task.features.to_numpy(), task.covariates
-    adjustment = fit_adjustment(x[:40], covariates[:40], Confounds(["age", "sex"]))
+    adjustment = fit_adjustment(x[:40], covariates[:40], Confounds(regress=["age", "sex"]))
     design = np.c_[covariates["age"], covariates["sex"] == "M"]
     residuals = x[40:] - LinearRegression().fit(design[:40], x[:40]).predict(design[40:])
     np.testing.assert_allclose(

@@ -13,6 +13,8 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+# The steps that only list what others made.
+LISTINGS = {"cohort/tasks", "graphs/graphs", "fits/runs"}
 IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -50,7 +52,7 @@ class Study:
         shutil.rmtree(self / "logs", ignore_errors=True)
         self.call(program, *arguments)
         logs = "".join(log.read_text() for log in (self / "logs").rglob("*.log"))
-        return set(re.findall(r"Running results/(.*)[/.]receipt\.json", logs))
+        return set(re.findall(r"Running results/(.*)[/.]receipt\.json", logs)) - LISTINGS
 
     def snakemake(self, *arguments):
         return self.steps_run_by("snakemake", "--cores", "1", *arguments)

@@ -13,5 +13,7 @@ def test_a_run_through_slurm_gives_the_local_runs_tables(study, tmp_path):
     options = ("--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=2")
     command = remote.command("snakemake", "--profile", "profiles/slurm", *options)
     output = remote.call(WITH_SLURM, *command)
-    assert output.count("has been submitted with SLURM jobid") == 8
+    fits = len(list(study.folder.glob("results/fits/*/*/*/*")))
+    # 3 sources, the cohort, 3 tasks, 2 graphs, the summaries and the report.
+    assert output.count("has been submitted with SLURM jobid") == 11 + fits
     assert remote.tables() == study.tables()

@@ -54,7 +54,7 @@ def test_a_write_that_fails_half_way_leaves_no_half_written_result(study):
     before = study.tables()
     study.set(desikan68__subcortical=True)
     study.call("snakemake", "--dry-run")
-    job = "-m adgraph.workflow.runner .snakemake/adgraph/extract/all.json logs/extract.log"
+    job = "-m adgraph.workflow.job results/features/desikan68.tsv logs/extract/desikan68.log"
     limit = features.stat().st_size // 2048
     assert "File too large" in study.call(
         "bash", "-c", f'ulimit -f {limit}; "$0" {job}', sys.executable, fails=True
@@ -81,8 +81,25 @@ def test_a_failed_job_ends_with_its_cause_and_its_log(study):
     study.set(nested_cv__folds=20)
     message = study.call("adgraph", "run", ".", "--cores", "1", fails=True)
     assert "the class 'AD' has 12 subjects, and its splits need 20" in message[-1000:]
-    assert "Log: logs/subset.log" in message[-500:]
-    assert "Traceback" not in message + (study / "logs/subset.log").read_text()
+    assert "Log: logs/subset/nested-cv/AD-NC.log" in message[-500:]
+    assert "Traceback" not in message + (study / "logs/subset/nested-cv/AD-NC.log").read_text()
+
+
+def test_a_job_on_its_own_refuses_inputs_that_other_settings_made(study):
+    """As on a cluster, where a job reads params.yaml when its turn comes."""
+    study.set(methods__logistic__C=1e-4)
+    job = ("-m", "adgraph.workflow.job", "results/summary/scores.tsv", "logs/rank.log")
+    assert "params.yaml has changed since" in study.call(sys.executable, *job, fails=True)
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_fails_its_job_and_the_next_run_goes_on(study):
+    dying = "import os\nfrom sklearn.dummy import DummyClassifier\n"
+    (study / "mine.py").write_text(f"{dying}os.kill(os.getpid(), 9)\n")
+    study.set(methods__own={"estimator": "mine.DummyClassifier"})
+    assert "died. It may have run out of memory" in study.call("snakemake", fails=True)
+    (study / "mine.py").write_text(dying)
+    assert methods_trained(study.snakemake("rank")) == {"own"}
 
 
 @pytest.mark.slow

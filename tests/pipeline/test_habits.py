@@ -42,8 +42,8 @@ def test_a_dry_run_lists_the_outdated_jobs_and_changes_nothing(study):
     before = study.tables()
     study.set(methods__logistic__C=1e-4)
     listing = study.call("snakemake", "-n")
-    assert "batch=logistic-1" in listing
-    assert "batch=idgcn-1" not in listing
+    assert "method=logistic" in listing
+    assert "method=idgcn" not in listing
     assert study.tables() == before
     study.call("git", "checkout", "params.yaml")
     assert "Nothing to be done" in study.call("snakemake", "-n")
@@ -72,6 +72,7 @@ def test_a_forced_stage_reruns_with_what_follows_it(study):
 def test_snakemake_draws_the_dag_and_writes_its_own_report(study):
     dag = study.call("snakemake", "--dag")
     assert all(stage in dag for stage in ("extract", "subset", "graph", "train", "rank", "report"))
+    assert all(name in dag for name in ("task: NC-MCI", "method: gm-com", "analysis: frozen"))
     study.call("snakemake", "--report", "workflow.html")
     assert "scores.tsv" in (study / "workflow.html").read_text()
 
@@ -98,6 +99,6 @@ def test_an_experiment_in_a_temporary_copy_runs_from_the_stored_features(study):
     study.environment["PATH"] += f":{SCRIPTS}"
     output = study.call("dvc", "exp", "run", "--temp", "-S", "methods.gm-com.C=0.001")
     assert "its stored table is used" in output
-    assert "batch=gm-com-1" in output
-    assert "batch=idgcn-1" not in output
+    assert "method=gm-com" in output
+    assert "method=idgcn" not in output
     assert study.tables() == before

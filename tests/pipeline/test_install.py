@@ -16,7 +16,15 @@ CHECKOUT = Path(__file__).parents[2]
 def test_dvc_finds_one_pipeline_in_the_checkout(tmp_path):
     Study(tmp_path).call("git", "clone", CHECKOUT, "clone")
     stages = Study(tmp_path / "clone").call("dvc", "stage", "list", "--all", "--name-only")
-    assert stages.split() == ["extract", "subset", "graph", "train", "rank", "report"]
+    assert stages.split() == [
+        "fingerprint",
+        "extract",
+        "subset",
+        "graph",
+        "train",
+        "rank",
+        "report",
+    ]
 
 
 def wheel(folder):

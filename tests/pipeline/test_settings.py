@@ -1,15 +1,14 @@
 import inspect
-from math import prod
 
 import pytest
 from ruamel.yaml import YAML
 
 import adgraph
 from adgraph.errors import StudyError
-from adgraph.methods.catalog import PRESETS
-from adgraph.params import Params
+from adgraph.methods.catalog import METHODS
 from adgraph.pipeline.plan import make_plan
-from adgraph.pipeline.settings import load_settings, resolve
+from adgraph.pipeline.settings import SCHEMA, load_settings, resolve
+from adgraph.pipeline.stages.train import Fit
 from adgraph.workflow.template import TEMPLATE
 
 MINIMAL = {
@@ -20,7 +19,7 @@ MINIMAL = {
 
 
 def every_method(protocol):
-    return resolve(MINIMAL | {"protocol": protocol, "methods": dict.fromkeys(PRESETS)})
+    return resolve(MINIMAL | {"protocol": protocol, "methods": dict.fromkeys(METHODS)})
 
 
 def keys(section, prefix=""):
@@ -32,17 +31,17 @@ def keys(section, prefix=""):
 def test_params_yaml_shows_every_key_and_method_at_its_default():
     written = YAML(typ="safe").load(TEMPLATE / "params.yaml")
     shipped, defaults = resolve(written), every_method("standard")
-    assert set(keys(written)) == set(keys(Params(**MINIMAL).model_dump()))
+    assert set(keys(written)) == set(keys(SCHEMA(**MINIMAL).model_dump()))
     assert shipped.methods == defaults.methods
-    own = {"tasks": True, "methods": True, "nested_cv": {"tasks"}}
+    own = {"tasks": True, "methods": True}
     assert shipped.params.model_dump(exclude=own) == defaults.params.model_dump(exclude=own)
-    assert shipped.params.nested_cv.tasks == ["AD-NC", "NC-MCI"]
+    assert [t.name for t in shipped.tasks if t.experiment == "nested-cv"] == ["AD-NC", "NC-MCI"]
 
 
 @pytest.mark.parametrize("name", ["idgcn", "gcn", "glcn", "agnn", "rfslda"])
 def test_an_estimator_takes_the_pipelines_settings(name):
     defaults = inspect.signature(getattr(adgraph, name.upper())).parameters
-    for key, values in every_method("paper").methods[name][1].items():
+    for key, values in every_method("paper").methods[name].grid.items():
         assert defaults[key].default in values
 
 
@@ -67,7 +66,7 @@ def test_an_estimator_takes_the_pipelines_settings(name):
 )
 def test_a_protocol_has_its_number_of_settings(protocol, expected):
     methods = every_method(protocol).methods
-    assert {name: prod(map(len, methods[name][1].values())) for name in expected} == expected
+    assert {name: methods[name].size for name in expected} == expected
 
 
 def test_a_written_value_wins_over_the_protocols():
@@ -76,7 +75,7 @@ def test_a_written_value_wins_over_the_protocols():
         "label_ratio": {"splits": 2},
     }
     settings = resolve(MINIMAL | written)
-    grid = settings.methods["idgcn"][1]
+    grid = settings.methods["idgcn"].grid
     assert (grid["lambda0"], grid["hidden"], grid["lambda1"]) == ([3], [8, 16], [0.001, 0.01])
     assert settings.params.label_ratio.splits == 2
 
@@ -98,6 +97,10 @@ def test_a_written_value_wins_over_the_protocols():
         ({"methods": {"own": {"estimator": "a.B", "depth": []}}}, "a setting with no value to try"),
         ({"data": {"adni": "tables"}, "desikan68": {"parcellation": "dkt"}}, "are not DKT"),
         ({"nested_cv": {"tasks": ["3class"]}}, "3class, which is no two-class task"),
+        ({"experiments": ["nested_cv"]}, "experiment nested_cv is unknown. Did you mean nested-cv"),
+        ({"experiments": ["nested-cv"]}, "experiments names nested-cv, but no method is for it"),
+        ({"tasks": {"t": [*"abc"]}, "methods": {"gm-ct": {}}}, "nested-cv needs a two-class task"),
+        ({"label_ratio": {"feature_set": "pet"}}, "feature_set is pet, for which data names no"),
     ],
 )
 def test_a_mistake_is_named(change, message):
@@ -113,10 +116,17 @@ def test_a_key_written_twice_is_refused(tmp_path):
 
 def test_the_papers_grid_is_cut_into_short_jobs_that_cover_every_split():
     plan = make_plan(resolve(MINIMAL | {"protocol": "paper"}))
-    [run] = [run for run in plan.runs if run.analysis == "label-ratio"]
-    assert [n for step in run.steps for n in range(*step.spec["range"])] == list(range(80))
-    assert sum(step.spec["fits"] for step in run.steps) == 392 * 80
-    assert max(job.seconds for job in plan.jobs) < 180
+    parts = [step for step in plan.of(Fit) if step.analysis.name == "label-ratio"]
+    assert [n for step in parts for n in range(step.start, step.stop)] == list(range(80))
+    assert sum(step.fits for step in parts) == 392 * 80
+    assert max(step.fits * step.method.seconds_per_fit for step in plan.of(Fit)) < 180
+
+
+def test_an_experiment_can_be_left_out():
+    everything = MINIMAL | {"methods": dict.fromkeys(METHODS)}
+    plan = make_plan(resolve(everything | {"experiments": "nested-cv"}))
+    assert {step.task.experiment for step in plan.of(Fit)} == {"nested-cv"}
+    assert {step.analysis.name for step in plan.of(Fit)} == {"nested-cv", "regression", "frozen"}
 
 
 def test_leading_zeros_stay_in_sites_and_labels(tmp_path):

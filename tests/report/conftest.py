@@ -16,8 +16,8 @@ def whole(tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
     with chdir(folder):
         study = Fabricated(folder, AWKWARD, sites=AWKWARD_SITES)
+        study.labels["gcn"] = "$G_CN^$"
         with_everything(study, *AWKWARD, name="01").maps(label_image())
-        study.spec["labels"]["gcn"] = "$G_CN^$"
         study.report()
     return study
 

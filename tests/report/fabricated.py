@@ -1,43 +1,34 @@
 """A made-up results folder in the pipeline's layout, with scores whose strength is known."""
 
-import json
+import shutil
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 
+from adgraph.analyses.analysis import Run, Task
+from adgraph.analyses.label_ratio import LabelRatioSettings
+from adgraph.analyses.nested_cv import NestedCvSettings
 from adgraph.atlases import aal, desikan
+from adgraph.data import stored
+from adgraph.data.design import Design
 from adgraph.files import read_tsv, write_json, write_tsv
-from adgraph.pipeline.stages import rank, report
+from adgraph.methods.catalog import METHODS
+from adgraph.params import Confounds
+from adgraph.pipeline.stages.rank import Rank
+from adgraph.pipeline.stages.report import Report
+from adgraph.pipeline.stages.subset import CountClasses
+from adgraph.pipeline.stages.train import ListRuns
+from adgraph.report.results import Procedure
+from tests.data.people import block_of, dataset_of
 
+SAVED_MODEL = Path(__file__).parents[1] / "study/saved/format1/gm-com/model.json"
 AAL = list(aal.REGIONS)
 DESIKAN = [f"{name}_{kind}" for kind in ("volume", "thickness") for name in desikan.REGIONS]
-SETTINGS = {
-    "label_ratio": {
-        "ratios": [0.1, 0.4],
-        "splits": 6,
-        "feature_set": "aal90",
-        "feature_type": "volume",
-        "head_size_correction": False,
-        "neighbours": None,
-    },
-    "nested_cv": {
-        "repeats": 2,
-        "folds": 3,
-        "inner_folds": 5,
-        "feature_set": "desikan68",
-        "thickness_scale": "cohort",
-        "head_size_correction": True,
-        "balance": False,
-        "clinical_targets": [],
-        "clinical_scores": [],
-        "leave_site_out": False,
-        "permutations": 0,
-    },
-    "confounds": {"regress": [], "harmonise": False, "min_site_size": 5},
-    "class_weights": False,
-    "desikan68": {"parcellation": "desikan"},
+SECTIONS = {
+    "label_ratio": LabelRatioSettings(ratios=[0.1, 0.4], splits=6),
+    "nested_cv": NestedCvSettings(repeats=2, folds=3),
 }
 
 
@@ -59,18 +50,9 @@ class Fabricated:
             }
         ).assign(**known)
         self.people = self.people.dropna(axis=1, how="all")
-        self.spec = {
-            "simulated": True,
-            "protocol": "quick",
-            "seed": 1,
-            "top": 15,
-            "feature_sets": [],
-            "labels": {},
-            "tasks": [],
-            "runs": [],
-            "left_out": [],
-            "settings": json.loads(json.dumps(SETTINGS)),
-        }
+        self.procedure = Procedure(True, "quick", 1, 15, False, Confounds(), SECTIONS)
+        self.titles = {"aal90": "AAL-90", "desikan68": "Desikan-68"}
+        self.tasks, self.runs, self.blocks, self.labels = [], [], {}, {}
 
     def path(self, name):
         path = self.folder / "results" / name
@@ -83,29 +65,31 @@ class Fabricated:
         subjects = self.people[self.people["label"].isin(classes)]
         values = self.random.normal(10, 1, (len(subjects), len(columns)))
         values[subjects["label"] == classes[0], :5] -= 1
-        subjects = subjects.join(pd.DataFrame(values, subjects.index, columns))
-        folder = f"cohort/tasks/{experiment}/{name}"
-        write_tsv(subjects, self.path(f"{folder}/subjects.tsv"))
-        write_json({"features": list(columns)}, self.path(f"{folder}/task.json"))
-        feature_set = "aal90" if columns[0] in AAL else "desikan68"
-        self.spec["feature_sets"] = sorted({*self.spec["feature_sets"], feature_set})
-        task = {"experiment": experiment, "name": name, "classes": list(classes)}
-        task |= {"feature_set": feature_set, "folder": f"results/{folder}"}
-        self.spec["tasks"].append(task)
-        return task | {"subjects": subjects, "columns": list(columns)}
+        people = subjects.set_index("participant_id")
+        labels = pd.Index(classes).get_indexer(people.pop("label"))
+        dataset = dataset_of(classes, labels, pd.DataFrame(values, people.index, columns), people)
+        kind = "aal90" if columns[0] in AAL else "desikan68"
+        self.blocks[kind] = block_of(columns, kind, self.titles[kind])
+        task = Task(experiment, name, list(classes), Design(kind, "all", kind == "desikan68"))
+        Path(task.folder).mkdir(parents=True)
+        stored.write_dataset(dataset, Path(task.folder), {})
+        self.tasks.append(task)
+        return vars(task) | {"task": task, "subjects": subjects, "columns": list(columns)}
 
-    def add(self, analysis, task, method, selects=False, **tables):
-        """Write `tables` in two parts, as a long run is."""
-        folders = [f"fits/{analysis}/{task['name']}/{method}/part{part}" for part in (0, 1)]
+    def add(self, analysis, task, method, selects=False, parts=("part0", "part1"), **tables):
+        """Write `tables` in two parts, as a long run is. Returns their folders."""
+        folders = [f"results/fits/{analysis}/{task['name']}/{method}/{part}" for part in parts]
         for name, table in tables.items():
-            half = len(table) // 2
-            for folder, rows in zip(folders, (table[:half], table[half:]), strict=True):
-                write_tsv(rows, self.path(f"{folder}/{name}.tsv"))
-        self.spec["labels"][method] = method.upper()
-        self.spec["runs"].append(
-            {"analysis": analysis, "task": task["name"], "method": method, "selects": selects}
-            | {"folders": [f"results/{folder}" for folder in folders], "grid": {"C": [0.1, 1]}}
-        )
+            for folder, rows in zip(
+                folders, np.array_split(range(len(table)), len(parts)), strict=True
+            ):
+                Path(folder).mkdir(parents=True, exist_ok=True)
+                write_tsv(table.iloc[rows], Path(folder, f"{name}.tsv"))
+        label = self.labels.get(method, method.upper())
+        declared = METHODS.get(method, METHODS["svm"])
+        made = declared.but(name=method, label=label, selects=selects, grid={"C": [0.1, 1]})
+        self.runs.append(Run(analysis, task["task"], made, folders))
+        return folders
 
     def splits(self, task, ratios=(0.1, 0.4), repeats=6, **further):
         count = len(task["subjects"])
@@ -149,13 +133,10 @@ class Fabricated:
         self.add(analysis or task["experiment"], task, method, keep is not None, **tables)
 
     def freeze(self, task, method):
-        folder = f"fits/frozen/{task['name']}/{method}/{task['experiment']}"
-        write_tsv(self.splits(task), self.path(f"{folder}/splits.tsv"))
-        model = {"method": method, "experiment": task["experiment"], "task": task["name"]}
-        model["validation"] = {"balanced_accuracy": 0.8, "auc": 0.9, "brier": 0.13, "log_loss": 0.4}
-        write_json(model, self.path(f"{folder}/model.json"))
-        run = {"analysis": "frozen", "task": task["name"], "method": method, "selects": False}
-        self.spec["runs"].append(run | {"folders": [f"results/{folder}"], "grid": {}})
+        [folder] = self.add(
+            "frozen", task, method, True, [task["experiment"]], splits=self.splits(task)
+        )
+        shutil.copy(SAVED_MODEL, folder)
 
     def maps(self, atlas):
         """A mean map that is the atlas's own outline."""
@@ -167,15 +148,25 @@ class Fabricated:
         similarity = self.people[["participant_id"]].assign(similarity=0.9)
         write_tsv(similarity, self.path("features/aal90_similarity.tsv"))
 
+    def run(self, step):
+        Path(step.folder).mkdir(parents=True, exist_ok=True)
+        step.run(Path(step.folder))
+        return self.folder / step.folder
+
     def rank(self):
-        out = self.path("summary/scores.tsv").parent
-        rank.run(self.spec, out)
+        own = self.procedure
+        self.run(ListRuns(self.runs))
+        out = self.run(Rank(self.tasks, self.runs, own.top, own.seed, own.simulated))
         return {path.stem: read_tsv(path, ("group",)) for path in out.glob("*.tsv")}
 
     def report(self):
         self.rank()
+        self.run(CountClasses(self.tasks))
+        blocks = stored.BLOCKS.dump_python(tuple(self.blocks.values()))
+        write_json(blocks, self.path("features/blocks.json"))
+        write_tsv(pd.DataFrame({"region": AAL[:5]}), self.path("features/simulated_atrophy.tsv"))
         subjects = self.people.copy()
-        for name in self.spec["feature_sets"]:
+        for name in self.blocks:
             subjects[name], subjects[f"{name}_outlier"] = True, subjects.index == 3
             provenance = {"software": {"FreeSurfer 6.0": 30, "FreeSurfer 7.4": 50}, "notes": []}
             write_json(provenance, self.path(f"features/{name}_provenance.json"))
@@ -185,9 +176,7 @@ class Fabricated:
         write_tsv(pd.DataFrame([excluded]), self.path("cohort/exclusions.tsv"))
         counts = {"people": len(subjects) + 1, "used": len(subjects), "excluded": 1}
         write_json(counts | {"not_selected": 0}, self.path("cohort/counts.json"))
-        out = self.path("report/report.html").parent
-        report.run(self.spec, out)
-        return out
+        return self.run(Report(self.tasks, self.runs, self.procedure))
 
 
 def with_everything(study, first="AD", second="NC", name=None):
@@ -222,7 +211,6 @@ def with_everything(study, first="AD", second="NC", name=None):
     permutations = pd.DataFrame({"permutation": range(20), "balanced_accuracy": null})
     study.add("permutation", task, "gm-com", splits=splits, permutations=permutations)
     study.freeze(task, "gm-com")
-    study.spec["left_out"] = [
-        {"experiment": "nested-cv", "method": "gm-ct", "reason": "it needs thickness"}
-    ]
+    [folder] = study.add("nested-cv", task, "gm-ct", parts=["part0"], splits=splits[:0])
+    write_json({"reason": "it needs thickness"}, Path(folder, "left_out.json"))
     return study

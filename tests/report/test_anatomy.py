@@ -4,15 +4,22 @@ from nibabel import Nifti1Image, load
 
 from adgraph.atlases import aal, desikan
 from adgraph.report import anatomy
+from tests.data.people import COLUMNS
 
 NUCLEI = [f"{name}_subcortical" for name in desikan.SUBCORTICAL if "Ventricle" not in name]
 PARCELS = [f"{name}_thickness" for name in desikan.REGIONS]
 
 
+def label_values(name):
+    return anatomy.label_values({COLUMNS[name]: 1})
+
+
 def pixels(column):
     """The rows and columns that a feature covers, in each view that shows it."""
-    table = anatomy.label_values({column: 1})
-    return [(view, *np.nonzero(table[view.labels] == 1)) for view in anatomy.views_of(column)]
+    table = label_values(column)
+    return [
+        (view, *np.nonzero(table[view.labels] == 1)) for view in anatomy.views_of(COLUMNS[column])
+    ]
 
 
 @pytest.mark.parametrize("columns", [aal.REGIONS, PARCELS, NUCLEI])
@@ -39,22 +46,22 @@ def test_the_left_lateral_view_faces_left_with_the_top_up():
 
 @pytest.mark.parametrize("hemisphere", desikan.HEMISPHERES)
 def test_labels_are_those_that_the_surface_files_name(hemisphere):
-    names = load(anatomy._DATA / f"desikan_{hemisphere}.label.gii.gz").labeltable
+    names = load(desikan.ATLAS.surfaces[desikan.HEMISPHERES.index(hemisphere)]).labeltable
     for label, name in list(names.get_labels_as_dict().items())[1:]:
-        assert anatomy.label_values({f"{hemisphere}_{name}_volume": 1})[label] == 1
+        assert label_values(f"{hemisphere}_{name}_volume")[label] == 1
 
 
 @pytest.mark.parametrize("name", ["Hippocampus", "Amygdala", "Putamen", "Caudate", "Thalamus"])
 def test_both_atlases_put_a_nucleus_in_the_same_place(name):
     def centre(column):
-        image = anatomy.label_volume(anatomy.atlas_of(column))
-        voxels = np.argwhere(anatomy.label_values({column: 1})[image.dataobj] == 1)
+        image = anatomy.label_volume(COLUMNS[column].atlas)
+        voxels = np.argwhere(label_values(column)[image.dataobj] == 1)
         return image.affine @ [*voxels.mean(axis=0), 1]
 
     assert np.linalg.norm(centre(f"{name}_R") - centre(f"Right-{name}_subcortical")) < 9
 
 
 def test_a_slice_does_not_depend_on_how_the_image_is_stored():
-    image = anatomy.label_volume("aal")
+    image = anatomy.label_volume("aal90")
     turned = Nifti1Image.as_reoriented(image, [[1, -1], [0, 1], [2, -1]])
     np.testing.assert_array_equal(anatomy.axial_slice(turned, 10), anatomy.axial_slice(image, 10))

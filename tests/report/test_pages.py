@@ -6,9 +6,10 @@ import pytest
 
 from adgraph.atlases import desikan
 from adgraph.report.sheet import subject_sheet
+from tests.data.people import block_of
 from tests.report.fabricated import DESIKAN
 
-COLUMNS = [*DESIKAN, *(f"{name}_subcortical" for name in desikan.SUBCORTICAL)]
+COLUMNS = block_of([*DESIKAN, *(f"{name}_subcortical" for name in desikan.SUBCORTICAL)]).columns
 
 
 def sheet(**changes):
@@ -54,7 +55,9 @@ def test_a_sheet_leads_with_the_likeliest_class_and_its_strongest_feature(sheet_
 
 
 def test_a_sheet_with_nothing_to_draw_or_warn_of():
-    text = sheet(contributions={"age": 0.0}, deviations={}, unlike_training=False, simulated=False)
+    text = sheet(
+        contributions={COLUMNS[0]: 0.0}, deviations={}, unlike_training=False, simulated=False
+    )
     assert not re.search("<img|drove|Unlike|simulated", text)
 
 

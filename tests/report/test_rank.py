@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from adgraph.analyses.catalog import TABLES
 from adgraph.files import read_tsv
-from adgraph.scoring.summary import COLUMNS
 from tests.report.fabricated import AAL
 
 
@@ -42,13 +43,13 @@ def test_public_tables_begin_with_their_public_columns(whole, name, columns):
 
 
 def test_every_table_has_rows_and_says_that_it_is_simulated(whole):
-    for name in COLUMNS:
+    for name in TABLES:
         assert set(summary(whole, name)["data"]) == {"simulated"}, name
 
 
 def test_the_docs_list_every_column():
     docs = (Path(__file__).parents[2] / "docs" / "outputs.md").read_text()
-    for name, columns in COLUMNS.items():
+    for name, columns in TABLES.items():
         [listed] = re.findall(rf"^\| `{name}.tsv` \|.*\|(.*)\|$", docs, re.MULTILINE)
         assert re.findall("`(.+?)`", listed) == columns.split()
 
@@ -123,7 +124,7 @@ def test_small_subgroups_are_suppressed(study):
 )
 def test_regions_rank_by_frequency_then_importance(study, selects, order, frequency):
     made = study()
-    made.spec["top"] = 2
+    made.procedure = replace(made.procedure, top=2)
     task = made.task("nested-cv", columns=AAL[:4])
     importance = pd.DataFrame([[9, 2, 1, 0], [0, 1, 0, 0]], columns=AAL[:4]).assign(split=[0, 1])
     splits = made.splits(task, repeats=2)

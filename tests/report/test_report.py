@@ -3,18 +3,20 @@ import html
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import nibabel as nib
 import numpy as np
 import pytest
 
+from adgraph.analyses.catalog import TABLES
 from adgraph.atlases import desikan
 from adgraph.files import read_tsv
 from adgraph.report import page
 from adgraph.report.blocks import Table
 from adgraph.report.contents import SECTIONS
 from adgraph.report.table_files import latex
-from adgraph.scoring.summary import COLUMNS
+from adgraph.sources.freesurfer.source import Desikan68
 from tests.report.conftest import AWKWARD
 from tests.report.fabricated import DESIKAN
 
@@ -78,7 +80,7 @@ def test_a_mix_of_software_versions_is_warned_of(whole):
 
 def test_no_participant_id_is_in_any_output(whole):
     files = contents(whole.path("summary")) | contents(whole.path("report"))
-    assert len(files) > len(COLUMNS) + 50
+    assert len(files) > len(TABLES) + 50
     for path, content in files.items():
         assert b"sub-Q" not in (gzip.decompress(content) if path.suffix == ".gz" else content), path
 
@@ -144,7 +146,7 @@ def test_a_map_has_a_regions_frequency_at_its_place(whole, experiment, name, reg
 
 def test_one_split_of_three_classes_with_no_covariates_gives_the_same_bytes_twice(study):
     made = study(classes=("a", "b", "c"), age=None, sex=None, site=None, mmse=None)
-    made.spec["simulated"] = False
+    made.procedure = replace(made.procedure, simulated=False)
     task = made.task("label-ratio", ("a", "b", "c"), DESIKAN[68:])
     made.classify(task, "logistic", ratios=[0.4], repeats=1)
     first = contents(made.report())
@@ -164,9 +166,11 @@ def test_a_method_that_selects_nothing_has_no_top_regions(study):
 
 def test_a_ranker_alone_on_dkt_and_subcortical_features_in_two_tasks(study):
     made = study(classes=("AD", "NC", "MCI"))
-    made.spec["settings"]["desikan68"]["parcellation"] = "dkt"
+    made.titles["desikan68"] = Desikan68(parcellation="dkt").block().title
     columns = [f"{name}_subcortical" for name in desikan.SUBCORTICAL]
-    columns += [f"{name}_thickness" for name in desikan.DKT_REGIONS]
+    columns += [
+        f"{name}_thickness" for name in desikan.REGIONS if name[3:] not in desikan.NOT_IN_DKT
+    ]
     for classes in (("AD", "NC"), ("MCI", "NC")):
         made.classify(made.task("label-ratio", classes, columns), "anova")
     out = made.report()

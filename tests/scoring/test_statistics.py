@@ -11,6 +11,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from adgraph.scoring import confound_check
 from adgraph.scoring.finished_runs import TaskCohort
 from adgraph.scoring.statistics import corrected_estimate, hedges_g, holm, stability_index
+from tests.data.people import dataset_of
 
 SCORES = np.array([0.02, 0.05, -0.01, 0.04, 0.10])
 
@@ -106,8 +107,10 @@ def test_the_confound_classifier_is_ridge_regression_over_class_shares():
 
 
 def confounds(**covariates):
-    subjects = pd.DataFrame({"label": ["a"] * 50 + ["b"] * 50, **covariates})
-    task = TaskCohort("nested-cv", "a-b", ["a", "b"], [], subjects)
+    people = pd.DataFrame(covariates, range(100))
+    task = TaskCohort(
+        "nested-cv", "a-b", dataset_of("ab", np.repeat([0, 1], 50), people[[]], people)
+    )
     return {row["predictor"]: row for row in confound_check.confound_rows(task, 0)}
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from adgraph.atlases.aal import REGIONS
 from adgraph.errors import StudyError
-from adgraph.sources.maps.reader import check_aal90, read_aal90
+from adgraph.progress import Progress
 from tests.sources.grey_matter import save, template
+from tests.sources.reading import maps, read_aal90
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,9 @@ def test_everyone_is_measured_or_excluded_with_a_reason(found):
 
 
 def test_checking_agrees_with_reading(folder, found):
-    assert check_aal90([folder]) == (list(found.features.index), found.excluded, found.visits)
+    checked = maps([folder]).check()
+    assert list(checked.features.index) == list(found.features.index)
+    assert (checked.excluded, checked.visits) == (found.excluded, found.visits)
 
 
 def test_the_provenance_holds_aggregates_only(found):
@@ -62,31 +65,35 @@ def test_the_mean_map_lies_under_the_atlas(tmp_path):
     save(tmp_path / "mwp1a.nii", voxels, affine)
     save(tmp_path / "mwp1b.nii", 0.5 * voxels, affine)
     found = read_aal90([tmp_path])
-    np.testing.assert_array_equal(found.mean_map.affine, found.atlas_image.affine)
-    labels, mean = np.asarray(found.atlas_image.dataobj), found.mean_map.get_fdata()
+    np.testing.assert_array_equal(found.images["mean"].affine, found.images["atlas"].affine)
+    labels, mean = np.asarray(found.images["atlas"].dataobj), found.images["mean"].get_fdata()
     volumes = 8 * np.bincount(labels.ravel(), mean.ravel())[1:]
     assert np.median(np.abs(volumes / found.features.mean() - 1)) < 0.05
     assert list(found.similarity) == [1, 1]
 
 
-def test_threads_change_nothing_and_progress_counts_each_map(folder, found):
+def test_threads_change_nothing_and_progress_counts_each_map(folder, found, monkeypatch):
     calls = []
-    other = read_aal90([folder], threads=3, progress=lambda *call: calls.append(call))
+    monkeypatch.setattr(Progress, "advance", lambda self, done: calls.append((done, self.total)))
+    other = read_aal90([folder], threads=3)
     pd.testing.assert_frame_equal(other.features, found.features, check_exact=True)
     pd.testing.assert_series_equal(other.similarity, found.similarity, check_exact=True)
-    assert other.mean_map.to_bytes() == found.mean_map.to_bytes()
+    assert other.images["mean"].to_bytes() == found.images["mean"].to_bytes()
     assert other.excluded == found.excluded
-    assert calls == [(done, 7) for done in range(1, 8)]
+    assert calls == [(1, 7)] * 7
 
 
-def test_maps_are_not_kept_in_memory(tmp_path):
+def test_maps_are_not_kept_in_memory(tmp_path, monkeypatch):
     original = save(tmp_path / "mwp10.nii")
     for number in range(1, 60):
         (tmp_path / f"mwp1{number}.nii").symlink_to(original)
     held = []
+    monkeypatch.setattr(
+        Progress, "advance", lambda *_: held.append(tracemalloc.get_traced_memory()[0])
+    )
     tracemalloc.start()
     try:
-        read_aal90([tmp_path], progress=lambda *_: held.append(tracemalloc.get_traced_memory()[0]))
+        read_aal90([tmp_path])
     finally:
         tracemalloc.stop()
     assert (held[-1] - held[9]) / 50 < 20_000, "bytes a person, for a map of 570,000"
@@ -108,7 +115,7 @@ def test_adni_scans_of_unknown_date_are_not_chosen_by_guess(tmp_path):
     found = read_aal90([tmp_path])
     assert "has 2 maps for one visit" in found.excluded["002_S_0001"]
     assert found.features.empty
-    assert found.mean_map is None
+    assert found.images == {}
 
 
 @pytest.mark.parametrize(
@@ -128,11 +135,11 @@ def test_what_a_reviewer_should_know_is_noted(tmp_path, names, note):
 
 def test_the_pipelines_own_table_reads_back_exactly(tmp_path, found):
     found.features.to_csv(tmp_path / "aal90.tsv", sep="\t")
-    found.mean_map.to_filename(tmp_path / "aal90_mean.nii.gz")
+    found.images["mean"].to_filename(tmp_path / "aal90_mean.nii.gz")
     for path in (tmp_path / "aal90.tsv", tmp_path):
         again = read_aal90([path])
         pd.testing.assert_frame_equal(again.features, found.features, check_exact=True)
-        assert again.mean_map is None
+        assert again.images == {}
 
 
 def test_a_tables_columns_are_joined_by_name(tmp_path, found):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from adgraph.data.identity import match_key
 from adgraph.errors import StudyError
 from adgraph.sources.adni.codes import CODES
-from adgraph.sources.adni.reader import read_adni
 from tests.sources.adni_samples import day, history, ptid, scan, visit, write_download, write_table
 from tests.sources.desikan_samples import DEFAULT_COLUMNS, is_scan
+from tests.sources.reading import read_adni
 
 ONE = ptid(1)
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adgraph.atlases.desikan import DKT_REGIONS, REGIONS, SUBCORTICAL
+from adgraph.atlases.desikan import REGIONS, SUBCORTICAL
 from adgraph.errors import StudyError
 from adgraph.sources.freesurfer.files import input_files
-from adgraph.sources.freesurfer.reader import read_desikan68
 from tests.sources import desikan_samples as samples
 from tests.sources.desikan_samples import DKT_PARCELS, is_scan, measurements, write_subject
+from tests.sources.reading import read_desikan68
 
 
 def people(found):
@@ -166,7 +166,7 @@ def test_dkt_is_named_and_never_taken_for_desikan(tmp_path, aparc):
     with pytest.raises(StudyError, match=r"holds the DKT atlas .* --fsaparc"):
         read_desikan68([tmp_path])
     found = read_desikan68([tmp_path], parcellation="dkt")
-    assert found.features.shape == (1, 2 * len(DKT_REGIONS) + 1) == (1, 125)
+    assert found.features.shape == (1, 2 * 62 + 1)
     assert is_scan(found, "a")
     write_subject(tmp_path, "b")
     assert "DKT atlas" in read_desikan68([tmp_path]).excluded["a"]

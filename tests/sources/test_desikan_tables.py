@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from adgraph.atlases.desikan import PARCELS, REGIONS
 from adgraph.errors import StudyError
-from adgraph.sources.freesurfer.reader import read_desikan68
 from tests.sources import desikan_samples as samples
 from tests.sources.desikan_samples import (
     DEFAULT_COLUMNS,
@@ -15,6 +14,7 @@ from tests.sources.desikan_samples import (
     write_aseg_table,
     write_rows,
 )
+from tests.sources.reading import read_desikan68
 
 NAMES = ["a", "b", "c", "d", "e"]
 

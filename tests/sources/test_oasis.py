@@ -3,10 +3,10 @@
 import pytest
 
 from adgraph.errors import StudyError
-from adgraph.sources.maps.reader import read_aal90
 from adgraph.sources.oasis import fetch_oasis1
 from adgraph.sources.tables.participants import read_participants
 from tests.sources.oasis_samples import go_offline, write_download
+from tests.sources.reading import read_aal90
 
 TABLE = """\
 ID,M/F,Hand,Age,Educ,SES,MMSE,CDR,eTIV,nWBV,ASF,Delay

@@ -3,12 +3,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adgraph.atlases.columns import homologues
 from adgraph.errors import StudyError
-from adgraph.sources.freesurfer.reader import read_desikan68
-from adgraph.sources.maps.reader import read_aal90
 from adgraph.sources.simulator.cohort import simulate
+from adgraph.sources.simulator.source import Simulator
 from adgraph.sources.tables.participants import read_participants
+from tests.data.people import COLUMNS
+from tests.sources.reading import read_aal90, read_desikan68
 
 TINY = {"AD": 3, "NC": 3}
 
@@ -32,7 +32,7 @@ def write_all(cohort, folder):
 
 
 def test_the_default_cohort_has_the_papers_counts():
-    cohort = simulate(0)
+    cohort = Simulator(seed=0).simulate()
     labels = cohort.participants["diagnosis"]
     with_maps = labels[cohort.aal90.index].value_counts().to_dict()
     assert with_maps == {"AD": 51, "NC": 52, "MCIp": 43, "MCIn": 56}
@@ -124,7 +124,7 @@ def test_controls_resemble_the_real_older_adults_of_ixi(real_data, large, measur
     real = real.reindex(read("participants").query("age >= 65").index)[controls.columns]
     np.testing.assert_allclose(controls.median(), real.median(), rtol=0.15)
     assert 0.8 < (controls.std() / real.std()).median() < 1.25
-    pairs = (range(68), homologues(list(controls)))
+    pairs = (range(68), [controls.columns.get_loc(COLUMNS[name].homologue) for name in controls])
     simulated, observed = (table.corr("spearman").to_numpy() for table in (controls, real))
     assert simulated.mean() == pytest.approx(observed.mean(), abs=0.12)
     assert simulated[pairs].mean() == pytest.approx(observed[pairs].mean(), abs=0.12)

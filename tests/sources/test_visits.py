@@ -3,10 +3,9 @@ import pytest
 
 from adgraph.data.identity import visit_key
 from adgraph.data.visits import other_visits
-from adgraph.sources.adni.reader import read_adni
-from adgraph.sources.freesurfer.reader import read_desikan68
 from tests.sources.adni_samples import day, history, ptid, scan, write_download
 from tests.sources.desikan_samples import write_subject
+from tests.sources.reading import read_adni, read_desikan68
 
 
 @pytest.mark.parametrize(

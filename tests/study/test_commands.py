@@ -71,12 +71,21 @@ def test_users_labels_stay_text_and_the_tasks_name_is_safe(adgraph, tmp_path):
         (["--label", "group"], "has no column 'group'"),
         (["--label", "sex"], "(F, M) allow none of the papers' tasks"),
         (["--method", "idgnc"], "Did you mean idgcn?"),
+        (["--experiment", "nested"], "Did you mean nested-cv?"),
+        (["--experiment", "nested-cv", "--method", "idgcn"], "but no method is for it"),
         (["--demo"], "Give one of --demo, --adni, --oasis1 and --participants"),
     ],
 )
 def test_a_bad_request_is_refused_before_anything_is_written(adgraph, tmp_path, options, message):
     assert message in adgraph("init", "study", *OWN_DATA, *options)[1]
     assert not (tmp_path / "study").exists()
+
+
+def test_init_can_leave_an_experiment_out(adgraph, tmp_path):
+    adgraph("init", "study", *OWN_DATA, "--experiment", "nested-cv")
+    assert params(tmp_path / "study")["experiments"] == ["nested-cv"]
+    output = adgraph("check", "study")[0]
+    assert ("nested-cv, AD-NC" in output, "label-ratio" in output) == (True, False)
 
 
 def test_init_never_overwrites_a_study(adgraph, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 import adgraph
 from adgraph.analyses.fitting.model_files import FORMAT
 from adgraph.errors import StudyError
-from adgraph.methods.catalog import PRESETS
+from adgraph.methods.catalog import METHODS
 from adgraph.pipeline.settings import load_settings
 
 SAVED = Path(__file__).parent / "saved"
@@ -35,7 +35,7 @@ def test_a_saved_model_predicts_as_it_did(model):
 def test_the_current_format_has_a_model_of_every_kind():
     folder = SAVED / f"format{FORMAT}"
     kept = {json.loads(path.read_text())["module"] for path in folder.glob("*/model.json")}
-    assert kept == {preset.module for preset in PRESETS.values() if preset.frozen}
+    assert kept == {each.module.rpartition(".")[2] for each in METHODS.values() if each.frozen}
 
 
 @pytest.mark.parametrize("params", sorted(SAVED.glob("*/params.yaml")), ids=lambda p: p.parent.name)

@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from adgraph.cli import app
 from adgraph.pipeline.settings import load_settings
-from adgraph.sources.freesurfer.reader import read_desikan68
 from adgraph.sources.maps.offers import gather
 from adgraph.sources.paths import expand
 from tests.pipeline.studies import Study
@@ -17,6 +16,7 @@ from tests.sources import oasis_samples
 from tests.sources.adni_samples import history, ptid, scan, visit, write_download
 from tests.sources.desikan_samples import is_scan, write_aparc_tables, write_rows, write_subject
 from tests.sources.grey_matter import save, touch
+from tests.sources.reading import read_desikan68
 
 QUICK = ("--protocol", "quick", "--method", "logistic")
 # Spaces, brackets and braces mean something to shells, patterns and Snakemake.

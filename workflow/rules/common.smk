@@ -1,33 +1,83 @@
-from adgraph.workflow.environment import job_environment, uses_local_gpu
-from adgraph.workflow.schedule import show_failures, start
-from adgraph.pipeline.step import STATE
-from adgraph.workflow.training import FIT_RULES
+import fnmatch
+import re
 
-# On a cluster's node, Snakemake reads this file again to run one job whose order is written.
-PLAN = start(config) if workflow.is_main_process else None
+from adgraph.analyses.catalog import TABLES
+from adgraph.pipeline.code import PACKAGE
+from adgraph.workflow.dates import force
+from adgraph.workflow.environment import job_environment, uses_local_gpu
+from adgraph.workflow.job import offer_workers
+from adgraph.workflow.start import show_failures, start
+
+# Every step that params.yaml asks for. A receipt beside each step's files says if they are current.
+PLAN = start(workflow.is_main_process, config)
 ENVIRONMENT, PYTHON = job_environment(workflow)
-FEATURE_SETS = PLAN.settings.feature_sets if PLAN else []
+JOB = f"{PYTHON} -m adgraph.workflow.job"
+
+# Every rule reads these. Outputs are marked `update`, so they stay until new ones are whole.
+SETTINGS_AND_CODE = ["params.yaml", PACKAGE]
+
+
+def one_of(names):
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
+
+
+wildcard_constraints:
+    feature_set=one_of(PLAN.settings.feature_sets),
+    experiment=one_of(task.experiment for task in PLAN.settings.tasks),
+    task=one_of(task.name for task in PLAN.settings.tasks),
+    analysis=one_of(analysis.name for analysis in PLAN.settings.analyses),
+    part="[^/]+",
+
+
+onstart:
+    if workflow.local_exec:
+        offer_workers(PLAN)
 
 
 onerror:
     show_failures()
 
 
-def order(rule, name="all"):
-    return f"{STATE}/{rule}/{name}.json"
+def methods(graph):
+    return one_of(
+        name for name, each in PLAN.settings.methods.items() if each.graph == graph
+    )
 
 
-def stamp(rule, name="all"):
-    return f"{STATE}/{rule}/{name}.done"
+def every(pattern):
+    """All such files that params.yaml asks for, whatever else the folders hold."""
+    return fnmatch.filter(
+        [path for step in PLAN.steps for path in step.outputs], pattern
+    )
 
 
-def gpu_turns(wildcards):
-    return int(bool(PLAN) and uses_local_gpu(workflow, PLAN.settings.params.device))
+def whole_stage(name, pattern):
+    """The files behind the rule that is named for a stage. Forcing that rule forces them too."""
+
+    def files(wildcards):
+        asked = workflow.dag_settings
+        if name in asked.forcerun or (asked.forcetargets and name in asked.targets):
+            force(PLAN, name)
+        return every(pattern)
+
+    return files
 
 
-def training_stamps(wildcards):
-    # So that `-R train` reaches the rules that do the training.
-    forced = workflow.dag.forcerules
-    if workflow.get_rule("train") in forced:
-        forced.update(map(workflow.get_rule, FIT_RULES))
-    return [str(job.stamp) for job in PLAN.of(*FIT_RULES)] if PLAN else []
+def needed(pattern):
+    """The file of this kind that a fit reads, if any: a method may need no graph."""
+    folder = "results/fits/{analysis}/{task}/{method}/{part}"
+    return lambda names: fnmatch.filter(
+        PLAN.maker(folder.format(**names)).inputs, pattern
+    )
+
+
+def threads_to_read(names):
+    return PLAN.settings.feature_sets[names.feature_set].threads
+
+
+def main_outputs(names):
+    return PLAN.maker(f"results/{names.path}").outputs
+
+
+def gpu_turns(names):
+    return int(uses_local_gpu(workflow, PLAN.settings.params.device))

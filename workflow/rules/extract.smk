@@ -1,16 +1,70 @@
-rule extract:
-    """One table for the participants, and one for each feature set."""
+rule read_participants:
+    """Each person's label and covariates, from the table that params.yaml names."""
     input:
-        order=order("extract"),
+        SETTINGS_AND_CODE,
     output:
-        done=touch(stamp("extract")),
-        tables=[update(f"results/features/{name}.tsv") for name in FEATURE_SETS],
+        table=update("results/features/participants.tsv"),
+        columns=update("results/features/participants.json"),
     log:
-        "logs/extract.log",
+        "logs/extract/participants.log",
     conda:
         ENVIRONMENT
-    threads: 8
     params:
-        python=PYTHON,
+        job=JOB,
     shell:
-        "{params.python} -m adgraph.workflow.runner {input.order:q} {log:q}"
+        "{params.job} {output[0]:q} {log:q}"
+
+
+rule read_features:
+    """One feature set, from the folders or tables that params.yaml names."""
+    input:
+        SETTINGS_AND_CODE,
+    output:
+        table=update("results/features/{feature_set}.tsv"),
+        excluded=update("results/features/{feature_set}_excluded.tsv"),
+        visits=update("results/features/{feature_set}_visits.tsv"),
+        provenance=update("results/features/{feature_set}_provenance.json"),
+    log:
+        "logs/extract/{feature_set}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_to_read
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output[0]:q} {log:q}"
+
+
+rule simulated_atrophy:
+    """For simulated data: the features that the simulator changed."""
+    input:
+        SETTINGS_AND_CODE,
+    output:
+        table=update("results/features/simulated_atrophy.tsv"),
+    log:
+        "logs/extract/simulated_atrophy.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output[0]:q} {log:q}"
+
+
+rule extract:
+    """What each column of each feature table means."""
+    input:
+        SETTINGS_AND_CODE,
+        tables=whole_stage("extract", "results/features/*.tsv"),
+    output:
+        blocks=update("results/features/blocks.json"),
+    log:
+        "logs/extract.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output[0]:q} {log:q}"

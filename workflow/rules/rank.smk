@@ -1,18 +1,21 @@
 rule rank:
     """Scores, statistics and region rankings."""
     input:
-        order=order("rank"),
-        fits=stamp("train"),
+        SETTINGS_AND_CODE,
+        runs="results/fits/runs.tsv",
+        tasks=every("results/cohort/tasks/*/*/subjects.tsv"),
+        fits=every("results/fits/*/*/*/*/splits.tsv"),
     output:
-        done=touch(stamp("rank")),
-        scores=report("results/summary/scores.tsv", category="Summary"),
-        regions=report("results/summary/regions.tsv", category="Summary"),
-        cost=report("results/summary/cost.tsv", category="Summary"),
+        tables=[
+            report(update(f"results/summary/{name}.tsv"), category="Summary")
+            for name in TABLES
+        ],
+        metrics=update("results/summary/metrics.json"),
     log:
         "logs/rank.log",
     conda:
         ENVIRONMENT
     params:
-        python=PYTHON,
+        job=JOB,
     shell:
-        "{params.python} -m adgraph.workflow.runner {input.order:q} {log:q}"
+        "{params.job} {output[0]:q} {log:q}"

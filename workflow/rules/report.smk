@@ -1,16 +1,46 @@
 rule report:
-    """Figures, tables and one HTML page."""
+    """One HTML page, with its figures, tables and maps in folders beside it."""
     input:
-        order=order("report"),
-        summary=stamp("rank"),
+        SETTINGS_AND_CODE,
+        blocks="results/features/blocks.json",
+        subjects="results/cohort/subjects.tsv",
+        classes="results/cohort/tasks.tsv",
+        runs="results/fits/runs.tsv",
+        summary=rules.rank.output,
     output:
-        done=touch(stamp("report")),
-        page=report("results/report/report.html", category="Report"),
+        page=report(update("results/report/report.html"), category="Report"),
     log:
         "logs/report.log",
     conda:
         ENVIRONMENT
     params:
-        python=PYTHON,
+        job=JOB,
     shell:
-        "{params.python} -m adgraph.workflow.runner {input.order:q} {log:q}"
+        "{params.job} {output[0]:q} {log:q}"
+
+
+rule further_file:
+    """Any other result, such as a figure. The rule beside it writes it if the data call for it."""
+    input:
+        main_outputs,
+    output:
+        update("results/{path}"),
+    localrule: True
+
+
+ruleorder:
+    read_participants
+    > read_features
+    > simulated_atrophy
+    > extract
+    > cohort
+    > task
+    > subset
+    > knn_graph
+    > graph
+    > fit
+    > fit_graph_model
+    > train
+    > rank
+    > report
+    > further_file

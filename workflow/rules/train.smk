@@ -1,39 +1,47 @@
 rule fit:
-    """A few minutes' work of one method."""
+    """A few minutes' work of one method on one task. Its predictions or model lie beside this."""
     input:
-        order=order("fit", "{batch}"),
-        tasks=stamp("subset"),
+        SETTINGS_AND_CODE,
+        subjects=needed("results/cohort/tasks/*/*/subjects.tsv"),
+        splits=needed("results/cohort/tasks/*/*/splits_*.tsv"),
+        graph=needed("results/graphs/*/*/graph.npz"),
     output:
-        done=touch(stamp("fit", "{batch}")),
+        splits=update("results/fits/{analysis}/{task}/{method}/{part}/splits.tsv"),
     log:
-        "logs/train/{batch}.log",
+        "logs/train/{analysis}/{task}/{method}/{part}.log",
+    wildcard_constraints:
+        method=methods(graph=False),
     conda:
         ENVIRONMENT
     params:
-        python=PYTHON,
+        job=JOB,
     shell:
-        "{params.python} -m adgraph.workflow.runner {input.order:q} {log:q}"
+        "{params.job} {output[0]:q} {log:q}"
 
 
 # A rule of its own, so that a cluster can give it a GPU. These jobs are the longest, so go first.
 use rule fit as fit_graph_model with:
-    input:
-        order=order("fit_graph_model", "{batch}"),
-        graphs=stamp("graph"),
-    output:
-        done=touch(stamp("fit_graph_model", "{batch}")),
+    wildcard_constraints:
+        method=methods(graph=True),
     priority: 1
     resources:
         local_turns=gpu_turns,
 
 
-# Predictions, region weights and final models, for every method and task.
 rule train:
+    """What each method cost in each analysis, or why it was left out."""
     input:
-        training_stamps,
-        graphs=stamp("graph"),
+        SETTINGS_AND_CODE,
+        stage_before="results/graphs/graphs.tsv",
+        fits=whole_stage("train", "results/fits/*/*/*/*/splits.tsv"),
     output:
-        done=touch(stamp("train")),
+        runs=update("results/fits/runs.tsv"),
     log:
         "logs/train.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output[0]:q} {log:q}"

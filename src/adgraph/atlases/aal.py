@@ -1,5 +1,9 @@
 """The 90 cerebral regions of the original AAL (Tzourio-Mazoyer et al. 2002), in its order."""
 
+from typing import Any
+
+from adgraph.atlases.atlas import Atlas, Region
+
 STRUCTURES = {
     "Precentral": "precentral gyrus",
     "Frontal_Sup": "superior frontal gyrus",
@@ -49,3 +53,18 @@ STRUCTURES = {
 }
 
 REGIONS = tuple(f"{structure}_{side}" for structure in STRUCTURES for side in "LR")
+
+
+def _region(name: str, number: int) -> Region:
+    structure, side = name[:-2], name[-1]
+    word, other = ("Left", "R") if side == "L" else ("Right", "L")
+    return Region(f"{word} {STRUCTURES[structure]}", f"{structure}_{other}", number)
+
+
+def _image() -> Any:
+    from adgraph.atlases.aal_image import label_image  # nibabel is slow to import
+
+    return label_image()
+
+
+ATLAS = Atlas("aal90", "AAL-90", {r: _region(r, n) for n, r in enumerate(REGIONS, 1)}, _image)

@@ -1,5 +1,11 @@
 """Names in FreeSurfer's Desikan-Killiany parcellation and its subcortical segmentation."""
 
+import re
+from pathlib import Path
+from typing import Any
+
+from adgraph.atlases.atlas import Atlas, Region
+
 HEMISPHERES = ("lh", "rh")
 
 # In the order of the rows of ?h.aparc.stats.
@@ -44,7 +50,6 @@ REGIONS = tuple(f"{hemisphere}_{parcel}" for hemisphere in HEMISPHERES for parce
 
 # The DKT protocol shares these among their neighbours, which keep their names but not their size.
 NOT_IN_DKT = ("bankssts", "frontalpole", "temporalpole")
-DKT_REGIONS = tuple(region for region in REGIONS if region[3:] not in NOT_IN_DKT)
 
 # The grey nuclei and ventricles that FreeSurfer, ENIGMA and ADNI all report. FreeSurfer 6 and
 # earlier call the thalamus Thalamus-Proper.
@@ -59,3 +64,47 @@ STRUCTURES = (
     "Accumbens-area",
 )
 SUBCORTICAL = tuple(f"{side}-{name}" for side in ("Left", "Right") for name in STRUCTURES)
+
+_DATA = Path(__file__).parent / "data"
+# In the images, each side's parcels are followed by these.
+_DRAWN = ("Thalamus", "Caudate", "Putamen", "Pallidum", "Accumbens-area", "Hippocampus", "Amygdala")
+# FreeSurfer runs words together; a space follows each of these unless it ends the name.
+_WORD = re.compile(
+    "(caudal|rostral|anterior|posterior|inferior|superior|middle|lateral|medial|transverse"
+    "|isthmus|^pars|^frontal|^temporal)(?=.)"
+)
+_IRREGULAR = {
+    "bankssts": "banks of the superior temporal sulcus",
+    "Accumbens-area": "accumbens",
+    "Lateral-Ventricle": "lateral ventricle",
+}
+
+
+def _regions() -> dict[str, Region]:
+    regions, drawn = {}, (*PARCELS, *_DRAWN)
+    for half, side in enumerate(("Left", "Right")):
+        for name in (*PARCELS, *STRUCTURES):
+            starts = ("lh_", "rh_") if name in PARCELS else ("Left-", "Right-")
+            words = _IRREGULAR.get(name) or _WORD.sub(r"\1 ", name.lower())
+            number = half * len(drawn) + drawn.index(name) + 1 if name in drawn else None
+            region = Region(f"{side} {words}", starts[1 - half] + name, number, name in PARCELS)
+            regions[starts[half] + name] = region
+    return regions
+
+
+def _image() -> Any:
+    from nibabel import load  # slow to import
+
+    return load(_DATA / "desikan.nii.gz")
+
+
+ATLAS = Atlas(
+    "desikan68",
+    "Desikan-68",
+    _regions(),
+    _image,
+    levels=tuple(range(-24, 20, 6)),
+    surfaces=tuple(_DATA / f"desikan_{side}.label.gii.gz" for side in HEMISPHERES),
+    slice_note="Nuclei are on the MNI template, the left on the left. Ventricles are left out.",
+    surface_note="Parcels have Desikan's borders, on the inflated fsaverage5 surface.",
+)

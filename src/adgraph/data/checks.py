@@ -1,48 +1,71 @@
 """Which subjects' features cannot be right, and which are merely unusual."""
 
-from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
 
 import pandas as pd
 
+from adgraph.data.block import Block
+from adgraph.data.design import with_head_size
+from adgraph.data.extraction import Extraction
+from adgraph.data.visits import other_visits
+
 _MM3_PER_LITRE = 1e6
-_THICKEST_MM = 10
 _OUTLIER_SD = 5
 _SD_PER_MAD = 1.4826
 
 
-def implausible(
-    features: pd.DataFrame, head_size_litres: Sequence[float]
-) -> dict[str, tuple[str, str]]:
-    """A category and a reason for each subject whose processing has evidently failed."""
+class Failure(NamedTuple):
+    category: str
+    reason: str
+
+
+def unusable(
+    found: Extraction, block: Block, people: pd.DataFrame, usual_head_size: float | None
+) -> dict[str, Failure]:
+    """Why some of `people` can be neither trained on nor predicted.
+
+    Their IDs are spelled as in `found`. `usual_head_size` is None if head size is not used.
+    """
+    causes = {
+        "label and scan of different visits": other_visits(people, found.visits),
+        "unreadable": found.excluded,
+    }
+    failed = {
+        s: Failure(kind, why[s]) for kind, why in causes.items() for s in people.index if s in why
+    }
+    people = people.drop(index=list(failed))
+    measures = found.features.loc[people.index]
+    sizes = with_head_size(people, measures, block).get("head_size")
+    if sizes is not None and (usual := usual_head_size) is not None:
+        # The unit of a participants table's head sizes is unknown.
+        reason = f"head_size is missing, or not within a factor of 2 of the usual {usual:g}"
+        wrong = sizes.index[~(sizes.between(usual / 2, usual * 2) & sizes.gt(0))]
+        failed |= dict.fromkeys(wrong, Failure("implausible head size", reason))
+    return failed | implausible(measures, block)
+
+
+def implausible(measures: pd.DataFrame, block: Block) -> dict[str, Failure]:
+    """Whose processing has evidently failed, as a value is outside its column's valid range."""
     failed = {}
-    regions = features.drop(columns="eTIV", errors="ignore")
-    empty = regions.le(0)
-    for subject, row in empty[empty.any(axis=1)].iterrows():
-        failed[str(subject)] = ("empty region", f"{row.idxmax()} is not above 0")
-    # A spreadsheet that takes the point for a thousands separator turns 2.307 mm into 2307.
-    too_thick = features.filter(regex="_thickness$").gt(_THICKEST_MM)
-    for subject, row in too_thick[too_thick.any(axis=1)].iterrows():
-        failed[str(subject)] = (
-            "implausible thickness",
-            f"{row.idxmax()} is over {_THICKEST_MM} mm",
-        )
-    if "eTIV" in features:
-        low, high = head_size_litres
-        litres = features["eTIV"] / _MM3_PER_LITRE
-        for subject, size in litres[~litres.between(low, high)].items():
-            reason = f"head size of {size:.3g} litres is outside {low} to {high}"
-            failed[str(subject)] = ("implausible head size", reason)
+    for column in reversed(block.columns):  # so that the first faulty column is the one named
+        measure, values = column.measure, measures[column.name]
+        low = -inf if measure.above is None else measure.above
+        high = inf if measure.at_most is None else measure.at_most
+        for subject, value in values[values.le(low) | values.gt(high)].items():
+            category = f"implausible {measure.words}"
+            if measure.head_size == "itself":
+                size, least, most = (mm3 / _MM3_PER_LITRE for mm3 in (value, low, high))
+                reason = f"head size of {size:.3g} litres is outside {least:g} to {most:g}"
+            elif value > high:
+                reason = f"{column.name} is over {high:g} {measure.unit}"
+            else:
+                category, reason = "empty region", f"{column.name} is not above {low:g}"
+            failed[str(subject)] = Failure(category, reason)
     return failed
 
 
-def implausible_head_sizes(sizes: pd.Series, usual: float) -> dict[str, tuple[str, str]]:
-    """For a participants table's head sizes, whose unit is unknown."""
-    reason = f"head_size is missing, or not within a factor of 2 of the usual {usual:g}"
-    wrong = sizes.index[~(sizes.between(usual / 2, usual * 2) & sizes.gt(0))]
-    return dict.fromkeys(wrong, ("implausible head size", reason))
-
-
-def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, tuple[str, str]]:
+def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, Failure]:
     """One scan under several IDs would be on both sides of a split.
 
     The first ID stays if their labels agree; otherwise nobody knows whose scan it is.
@@ -57,7 +80,7 @@ def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, tuple[str
         for subject in ids[agree:]:
             twin = next(other for other in ids if other != subject)
             reason = f"same features as {twin}" + ("" if agree else ", but another label")
-            failed[subject] = ("identical features", reason)
+            failed[subject] = Failure("identical features", reason)
     return failed
 
 

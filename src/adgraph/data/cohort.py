@@ -3,38 +3,38 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
-from adgraph.data.checks import duplicated, implausible, implausible_head_sizes
+from adgraph.data.block import Block
+from adgraph.data.checks import duplicated, unusable
+from adgraph.data.dataset import Dataset
+from adgraph.data.design import Design, with_head_size
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out
 from adgraph.data.identity import match_key
 from adgraph.data.labels import class_of_label, label_names
-from adgraph.data.visits import other_visits
+from adgraph.data.outcome import Classes
 from adgraph.errors import StudyError
+from adgraph.params import Selection
 
 _NOT_SELECTED = "not selected"
+Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """Who belongs in the cohort: params.yaml's `cohort` section, and what the tasks ask for.
+    """Who belongs in the cohort.
 
     `classes` lists, for each feature set, the classes of the tasks that run on it. `needed` names
     the columns that a subject cannot do without. A `registry` lists people whether or not they
     were scanned, so those without features are no loss. `use_head_size` names feature sets.
     """
 
-    standard_labels: bool
-    rename: Mapping[str, str]
-    where: Mapping[str, Sequence[str]]
-    leave_out: Sequence[str]
-    max_loss: float
-    head_size_litres: Sequence[float]
+    selection: Selection
     classes: Mapping[str, Sequence[Sequence[str]]]
-    needed: Sequence[str]
+    needed: Sequence[str] = ()
     registry: bool = False
     use_head_size: Sequence[str] = ()
 
@@ -74,26 +74,30 @@ class Cohort:
         )
 
 
-def rows_of(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+def rows_of(table: Rows, ids: pd.Index) -> Rows:
     """The rows of those people, under the given spelling of their IDs."""
     return table.rename(index=match_key).loc[ids.map(match_key)].set_axis(ids)
 
 
 def build_cohort(
-    participants: pd.DataFrame, extractions: Mapping[str, Extraction], rules: Rules
+    participants: pd.DataFrame,
+    extractions: Mapping[str, Extraction],
+    blocks: Mapping[str, Block],
+    rules: Rules,
 ) -> Cohort:
-    _require_columns(participants, [*rules.where, *rules.needed])
+    selection = rules.selection
+    _require_columns(participants, [*selection.where, *rules.needed])
     spelling = {match_key(subject): subject for subject in participants.index}
     found = {name: _respelled(extraction, spelling) for name, extraction in extractions.items()}
     present = {name: {*each.features.index, *each.excluded} for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
-    filtered = filtered_out(everyone, participants, rules.where, rules.leave_out)
+    filtered = filtered_out(everyone, participants, selection.where, selection.leave_out)
     kept = participants[~participants.index.isin(list(filtered))]
     names = label_names(
         kept["label"].dropna(),
-        standard=rules.standard_labels,
-        rename=rules.rename,
+        standard=selection.standard_labels,
+        rename=selection.rename,
         classes={name for tasks in rules.classes.values() for task in tasks for name in task},
     )
     kept = kept.assign(label=kept["label"].map(names))
@@ -101,7 +105,7 @@ def build_cohort(
         name: {
             label
             for task in tasks
-            for label in class_of_label(task, standard=rules.standard_labels)
+            for label in class_of_label(task, standard=selection.standard_labels)
         }
         for name, tasks in rules.classes.items()
     }
@@ -123,14 +127,14 @@ def build_cohort(
                     members[name].append(subject)
 
     for name, extraction in found.items():
-        failed = _failures(extraction, members[name], kept, rules)
-        if (
-            name in rules.use_head_size
-            and "head_size" in kept
-            and "eTIV" not in extraction.features
-        ):
-            sizes = kept["head_size"][members[name]]
-            failed = implausible_head_sizes(sizes, sizes.median()) | failed
+        people, block = kept.loc[members[name]], blocks[name]
+        from_table = name in rules.use_head_size and "head_size" in people and not block.head_size
+        failed = unusable(
+            extraction, block, people, people["head_size"].median() if from_table else None
+        )
+        failed |= duplicated(
+            extraction.features.loc[people.index.drop(list(failed))], kept["label"]
+        )
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
         kept[name] = kept.index.isin([s for s in members[name] if s not in failed])
     return Cohort(
@@ -139,6 +143,30 @@ def build_cohort(
         .sort_index(),
         pd.DataFrame(sorted(exclusions), columns=Exclusion._fields).astype({"lost": bool}),
     )
+
+
+def build_dataset(
+    subjects: pd.DataFrame,
+    found: Extraction,
+    blocks: Mapping[str, Block],
+    classes: Sequence[str],
+    design: Design,
+    standard_labels: bool,
+) -> Dataset:
+    """Take a task's people from the cohort's `subjects`, and their features from `found`."""
+    labels = subjects["label"].map(class_of_label(classes, standard=standard_labels))
+    members, block = (
+        subjects[subjects[design.feature_set] & labels.notna()],
+        blocks[design.feature_set],
+    )
+    ids, measures = members.index, rows_of(found.features, members.index)
+    bookkeeping = ["label", *blocks, *(f"{name}_outlier" for name in blocks)]
+    covariates = with_head_size(members.drop(columns=bookkeeping, errors="ignore"), measures, block)
+    visits = {match_key(person): visit for person, visit in found.visits.items()}
+    keys = pd.DataFrame({"visit": ids.map(match_key).map(visits), "group": ids}, ids)
+    used = design.narrow(block)
+    features = design.features(measures, covariates, used)
+    return Dataset(keys, (used,), features, covariates, Classes.of(labels[ids], classes))
 
 
 def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> None:
@@ -215,16 +243,3 @@ def _person_exclusion(
         reason = f"no {missing[0]}, which params.yaml uses"
         return Exclusion(subject, reason, "all", "missing covariate", True)
     return None
-
-
-def _failures(
-    extraction: Extraction, members: Sequence[str], people: pd.DataFrame, rules: Rules
-) -> dict[str, tuple[str, str]]:
-    causes = {
-        "label and scan of different visits": other_visits(people, extraction.visits),
-        "unreadable": extraction.excluded,
-    }
-    failed = {s: (kind, why[s]) for kind, why in causes.items() for s in members if s in why}
-    features = extraction.features.loc[[subject for subject in members if subject not in failed]]
-    failed |= implausible(features, rules.head_size_litres)
-    return failed | duplicated(features.drop(index=list(failed), errors="ignore"), people["label"])

@@ -10,22 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from adgraph.errors import StudyError
+from adgraph.params import Confounds
 
 Floats = NDArray[np.floating[Any]]
 _LEAST_OVERLAP = 0.1
 _LEAST_HARMONISED = 0.75
-
-
-@dataclass(frozen=True)
-class Confounds:
-    """params.yaml's section of that name."""
-
-    regress: Sequence[str] = ()
-    harmonise: bool = False
-    min_site_size: int = 10
-
-    def __bool__(self) -> bool:
-        return bool(self.regress) or self.harmonise
 
 
 @dataclass(frozen=True)
@@ -43,6 +32,11 @@ class Adjustment:
     slopes: Floats
     scale: Floats
     shift: Floats
+
+    @property
+    def covariates(self) -> list[str]:
+        """Those that every subject must have."""
+        return self.regress + ["site"] * bool(self.sites)
 
     def apply(self, features: Floats, covariates: pd.DataFrame) -> Floats:
         design = _design_matrix(covariates, self.regress, self.levels)

@@ -1,6 +1,6 @@
-"""The subjects of one classification task."""
+"""A dataset: the rows of one task, with all that a method may learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,50 +8,46 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from adgraph.data.cohort import rows_of
-from adgraph.data.design import Design, with_head_size
-from adgraph.data.labels import class_of_label
+from adgraph.data.block import Block, Column
+from adgraph.data.outcome import Classes
+from adgraph.data.splits import Strata
 
 
 @dataclass(frozen=True)
-class Task:
-    """Rows are subjects, sorted by ID. `labels` index `classes`, whose first is positive."""
+class Dataset:
+    """All tables have the same rows, indexed by `participant_id` and sorted.
 
-    classes: Sequence[str]
-    labels: NDArray[np.int64]
+    Attributes:
+        keys: Each row's `visit`, where the inputs name it, and its `group`. No split divides a
+            group.
+        blocks: They describe the columns of `features`, in order.
+        features: NaN is a missing value.
+    """
+
+    keys: pd.DataFrame
+    blocks: tuple[Block, ...]
     features: pd.DataFrame
     covariates: pd.DataFrame
+    outcome: Classes
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for block in self.blocks for column in block.columns]
+
+    @property
+    def strata(self) -> Strata:
+        return Strata(self.outcome.labels, np.asarray(pd.factorize(self.keys["group"])[0]))
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return replace(
-            self,
-            labels=self.labels[rows],
-            features=self.features.iloc[rows],
-            covariates=self.covariates.iloc[rows],
-        )
+        tables = {
+            name: getattr(self, name).iloc[rows] for name in ("keys", "features", "covariates")
+        }
+        return replace(self, **tables, outcome=self.outcome.take(rows))
 
-    def class_sizes(self) -> dict[str, int]:
-        sizes = np.bincount(self.labels, minlength=len(self.classes))
-        return dict(zip(self.classes, sizes.tolist(), strict=True))
-
-
-def build_task(
-    subjects: pd.DataFrame,
-    measures: pd.DataFrame,
-    classes: Sequence[str],
-    design: Design,
-    *,
-    standard_labels: bool,
-) -> Task:
-    """Take a task's people from the cohort's `subjects`, and their features from `measures`."""
-    labels = subjects["label"].map(class_of_label(classes, standard=standard_labels))
-    members = subjects[subjects[design.feature_set] & labels.notna()]
-    measures = rows_of(measures, members.index)
-    bookkeeping = members.filter(regex=r"^(label|(aal90|desikan68)(_outlier)?)$").columns
-    covariates = with_head_size(members.drop(columns=bookkeeping), measures)
-    features = design.features(measures, covariates, design.columns(measures))
-    return Task(classes, class_numbers(labels[members.index], classes), features, covariates)
-
-
-def class_numbers(labels: pd.Series, classes: Sequence[str]) -> NDArray[np.int64]:
-    return np.array([classes.index(label) for label in labels], dtype=np.int64)
+    def select(self, names: Collection[str]) -> Self:
+        blocks = (block.select(filter(names.__contains__, block.by_name)) for block in self.blocks)
+        features = self.features.loc[:, self.features.columns.isin(names)]
+        return replace(self, blocks=tuple(blocks), features=features)

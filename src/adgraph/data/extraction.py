@@ -16,12 +16,16 @@ class Extraction:
         provenance: For the report, so JSON and aggregates only: no ID and no path.
             `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy.
         visits: The visit of each participant's scan, where the inputs name it.
+        similarity: Each map's correlation with the mean map, by `participant_id`.
+        images: NIfTI images for checking by eye, by name.
     """
 
     features: pd.DataFrame
     excluded: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     visits: dict[str, str] = field(default_factory=dict)
+    similarity: pd.Series | None = None
+    images: dict[str, Any] = field(default_factory=dict)
 
     @property
     def head_size_corrected(self) -> bool | None:

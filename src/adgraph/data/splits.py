@@ -1,10 +1,11 @@
-"""Stratified splits. They depend on the seed and on the subjects' order and labels alone."""
+"""Stratified splits of whole groups. They depend on the seed, the labels and the rows' order."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, product
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,19 +30,32 @@ class Partition:
     held_out_site: str | None = None
 
 
+class Strata(NamedTuple):
+    """Each row's class, and its group. Groups are numbered in the order of their first rows."""
+
+    labels: Labels
+    groups: Labels
+
+    @property
+    def of_groups(self) -> Labels:
+        """A group is dealt out with the class of its first row."""
+        return self.labels[np.unique(self.groups, return_index=True)[1]]
+
+
 def derive_seed(*parts: object) -> int:
     """A seed for one purpose, so that adding a ratio or a repeat leaves the others as they were."""
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1
 
 
 def label_ratio_splits(
-    labels: Labels, ratios: Sequence[float], repeats: int, seed: int, task: str
+    strata: Strata, ratios: Sequence[float], repeats: int, seed: int, task: str
 ) -> list[Partition]:
     """A share of each class trains, and the rest is halved into validation and test."""
-    sizes = np.bincount(labels)[labels]
+    labels, groups = strata.of_groups, strata.groups
+    sizes = np.bincount(labels)[labels][groups]
     splits = []
     for ratio, repeat in product(ratios, range(repeats)):
-        place = _place_in_class(labels, derive_seed(seed, ratio, repeat))
+        place = _place_in_class(labels, derive_seed(seed, ratio, repeat))[groups]
         n_train = _share(sizes, ratio)
         train = place < n_train
         test = place >= n_train + (sizes - n_train) // 2
@@ -51,16 +65,17 @@ def label_ratio_splits(
 
 
 def cross_validation_splits(
-    labels: Labels, folds: int, repeats: int, seed: int, *, balance: bool = False
+    strata: Strata, folds: int, repeats: int, seed: int, *, balance: bool = False
 ) -> list[Partition]:
     """Stratified folds. `balance` samples each class down to the smallest, anew in each repeat."""
-    splits = []
+    labels, groups, splits = strata.of_groups, strata.groups, []
     for repeat in range(repeats):
         place = _place_in_class(labels, derive_seed(seed, "folds", repeat))
         used = place < (np.bincount(labels).min() if balance else len(labels))
         # Each class is dealt from where the last one stopped, which keeps the folds even.
         sizes = np.bincount(labels[used])
-        fold = (place + (np.cumsum(sizes) - sizes)[labels]) % folds
+        fold = ((place + (np.cumsum(sizes) - sizes)[labels]) % folds)[groups]
+        used = used[groups]
         for number in range(folds):
             test = used & (fold == number)
             fit_seed = derive_seed(seed, repeat, number)
@@ -68,15 +83,16 @@ def cross_validation_splits(
     return splits
 
 
-def site_splits(labels: Labels, sites: pd.Series, seed: int) -> list[Partition]:
+def site_splits(strata: Strata, sites: pd.Series, seed: int) -> list[Partition]:
     """Hold out in turn each site that has every class, and leaves two of each to train on."""
-    splits = []
+    (labels, groups), splits = strata, []
     for site in sorted(sites.unique()):
         test = (sites == site).to_numpy()
-        held_out = np.bincount(labels[test], minlength=labels.max() + 1)
-        if held_out.min() >= 1 and (np.bincount(labels) - held_out).min() >= 2:
+        train = ~np.isin(groups, groups[test])
+        tested, left = (np.bincount(labels[r], minlength=labels.max() + 1) for r in (test, train))
+        if tested.min() >= 1 and left.min() >= 2:
             fit_seed = derive_seed(seed, site)
-            splits.append(Partition(~test, np.zeros_like(test), test, fit_seed, held_out_site=site))
+            splits.append(Partition(train, np.zeros_like(test), test, fit_seed, held_out_site=site))
     if not splits:
         raise StudyError(
             "No site can be held out: it needs someone of every class, and the other sites two. "

@@ -15,6 +15,13 @@ _CACHE = STATE / "hashes.json"
 _SETTLED_NS = 2 * 10**9
 
 
+def files_under(path: str | Path) -> list[str]:
+    """The files in a folder, or the path itself if it is no folder."""
+    walk = list(os.walk(path))
+    found = [f"{folder}/{name}" for folder, _, names in walk for name in names if name[0] != "."]
+    return sorted(found) if walk else [os.fspath(path)]
+
+
 class Hashes:
     """The cache is keyed on the inode's change time too, which no copy or `touch` can set back."""
 

@@ -1,45 +1,60 @@
-"""Reads params.yaml, and fills in what it leaves to the protocol."""
+"""Reads params.yaml into typed settings, and says what is wrong with it."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, create_model
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from adgraph.errors import StudyError
-from adgraph.methods.catalog import PRESETS, SENSITIVITY, Preset, classifier_preset
-from adgraph.params import Params, as_list, distinct
+from adgraph.analyses.analysis import Analysis, Task
+from adgraph.analyses.catalog import ANALYSES, EXPERIMENTS
+from adgraph.errors import Problems, StudyError
+from adgraph.methods.baselines.declared import own_classifier
+from adgraph.methods.catalog import METHODS
+from adgraph.methods.method import Method
+from adgraph.params import Data, Needs, Params, Words, as_list, distinct
+from adgraph.sources import catalog as sources
+from adgraph.sources.source import FeatureSet
 
-Grid = dict[str, list[Any]]
 
-_SPLITS: dict[str, dict[str, dict[str, Any]]] = {
-    "quick": {
-        "label_ratio": {"ratios": [0.1, 0.4], "splits": 3},
-        "nested_cv": {"repeats": 1, "folds": 5},
-        "final_models": {"folds": 3},
-    },
-    "papers": {
-        "label_ratio": {"ratios": [0.1, 0.2, 0.3, 0.4], "splits": 20},
-        "nested_cv": {"repeats": 10, "folds": 10},
-        "final_models": {"folds": 5},
-    },
-}
-_LABEL_RATIO_ONLY = ("AD-MCI", "MCIn-MCIp")
+def _schema() -> type[Params]:
+    """The shared settings, with each feature set's paths and every declared section."""
+    paths: dict[str, Any] = dict.fromkeys(sources.FEATURE_SETS, (Words, []))
+    kinds = [*sources.SECTIONS, *(each.section for each in ANALYSES.values() if each.section)]
+    sections = {"data": create_model("Data", __base__=Data, **paths)} | {k.key: k for k in kinds}
+    fields: dict[str, Any] = {
+        key: (kind, Field({}, validate_default=True)) for key, kind in sections.items()
+    }
+    return create_model("Params", __base__=Params, **fields)
+
+
+SCHEMA = _schema()
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`params` with nothing left to the protocol, and each method's preset and grid."""
+    """`params`, and what they choose. Each of the `methods` has its grid."""
 
     params: Params
-    feature_sets: list[str]
-    methods: dict[str, tuple[Preset, Grid]]
+    feature_sets: dict[str, FeatureSet]
+    methods: dict[str, Method]
+    analyses: list[type[Analysis]]
+    tasks: list[Task]
+
+    @property
+    def needs(self) -> Needs:
+        confounds = self.params.confounds
+        regress = frozenset(confounds.regress)
+        own = Needs(regress | {"site"} if confounds.harmonise else regress, regress)
+        return reduce(or_, (analysis.needs(self.params) for analysis in self.analyses), own)
 
 
 class _ZerosKept(SafeConstructor):
@@ -64,112 +79,77 @@ def load_settings(path: Path = Path("params.yaml")) -> Settings:
 
 def resolve(written: Any) -> Settings:
     try:
-        params = Params.model_validate(written)
+        protocol = written.get("protocol") if isinstance(written, dict) else None
+        params = SCHEMA.model_validate(written, context=protocol)
     except ValidationError as error:
         raise StudyError(*_explain(error)) from None
-    methods, problems = {}, list(_contradictions(params))
+    problems, sets, methods = Problems(_contradictions(params)), sources.feature_sets(params), {}
+    measures = {column.measure.name for each in sets.values() for column in each.block().columns}
     for name, entry in params.methods.items():
-        try:
-            methods[name] = _method(name, entry or {}, params)
-        except StudyError as error:
-            problems += error.problems
-    if problems:
-        raise StudyError(*problems)
-    _fill_in(params)
-    return Settings(params, _feature_sets(params), methods)
+        with problems.gathered():
+            method = _method(name, entry or {}, params.protocol)
+            absent = {
+                key: [0.0] for key, measure in method.shares.items() if measure not in measures
+            }
+            methods[name] = method.but(grid=method.grid | absent)
+    chosen = [name for name in EXPERIMENTS if name in (params.experiments or EXPERIMENTS)]
+    tasks = []
+    for name in chosen if sets else ():
+        with problems.gathered():
+            tasks += EXPERIMENTS[name].tasks(params, sets)
+    problems.stop_if_any()
+    analyses = [each for each in ANALYSES.values() if set(each.experiments) & set(chosen)]
+    return Settings(params, sets, methods, analyses, _with_methods(tasks, methods, params))
 
 
-def _feature_sets(params: Params) -> list[str]:
-    data, simulation = params.data, params.simulation
-    given = {
-        "aal90": sum(simulation.maps.values()) if data.simulated else data.aal90,
-        "desikan68": sum(simulation.freesurfer.values())
-        if data.simulated
-        else data.desikan68 or data.adni,
-    }
-    return [name for name, present in given.items() if present]
-
-
-def _fill_in(params: Params) -> None:
-    def default(section: Any, values: Mapping[str, Any]) -> None:
-        for key, value in values.items():
-            if getattr(section, key) is None:
-                setattr(section, key, value)
-
-    for name, values in _SPLITS["quick" if params.protocol == "quick" else "papers"].items():
-        default(getattr(params, name), values)
-    sets = _feature_sets(params)
-    for section, preferred in ((params.label_ratio, sets[0]), (params.nested_cv, sets[-1])):
-        default(section, {"feature_set": preferred})
-        default(section, {"head_size_correction": section.feature_set == "desikan68"})
-    varied = {name: each.values(params.protocol) for name, each in SENSITIVITY.items()}
-    default(params.label_ratio.sensitivity, varied)
-    pairs = [name for name, classes in params.tasks.items() if len(classes) == 2]
-    skipped = _LABEL_RATIO_ONLY if params.cohort.standard_labels else ()
-    default(params.nested_cv, {"tasks": [name for name in pairs if name not in skipped] or pairs})
+def _with_methods(tasks: list[Task], methods: dict[str, Method], params: Params) -> list[Task]:
+    """The tasks that some method runs on. An experiment that is asked for by name must have one."""
+    served = {name for method in methods.values() for name in method.experiments}
+    tasks = [task for task in tasks if task.experiment in served]
+    running = {task.experiment for task in tasks}
+    problems = Problems()
+    for name in params.experiments or (() if tasks else sorted(served)):
+        if name not in served:
+            problems.append(f"params.yaml: experiments names {name}, but no method is for it.")
+        elif name not in running:
+            problems.append(f"params.yaml: {name} needs a two-class task, and has none.")
+    problems.stop_if_any()
+    return tasks
 
 
 def _contradictions(params: Params) -> Iterator[str]:
-    data, sets = params.data, _feature_sets(params)
-    if data.simulated and (data.participants or data.adni or data.aal90 or data.desikan68):
-        yield "params.yaml: data names input files, so set data.simulated: false."
-    if not data.simulated and bool(data.participants) == bool(data.adni):
-        yield "params.yaml: give one of data.participants and data.adni."
-    if data.adni and data.desikan68:
-        yield "params.yaml: data.adni holds the Desikan-68 features, so empty data.desikan68."
-    if data.adni and (data.visit or data.columns or data.label != "diagnosis"):
-        yield "params.yaml: data.adni gives baseline diagnoses: drop data.visit, columns and label."
-    if data.adni and params.desikan68.parcellation != "desikan":
-        yield "params.yaml: ADNI's tables are not DKT. Set desikan68.parcellation: desikan."
-    if not sets:
-        yield "params.yaml: there are no features. Give data.aal90 or data.desikan68."
-    for name in ("label_ratio", "nested_cv"):
-        if (chosen := getattr(params, name).feature_set) and chosen not in sets:
-            yield f"params.yaml: {name}.feature_set is {chosen}, for which data names no input."
-    for task in params.nested_cv.tasks or []:
-        if len(params.tasks.get(task, [])) != 2:
-            yield f"params.yaml: nested_cv.tasks names {task}, which is no two-class task in tasks."
-    if (
-        params.nested_cv.thickness_scale == "own"
-        and (params.nested_cv.feature_set or [*sets[-1:], ""][0]) == "aal90"
-    ):
-        yield "params.yaml: nested_cv.thickness_scale: own needs Desikan-68 features."
-    if {"label", "site", data.label} & set(params.confounds.regress):
+    yield from (f"params.yaml: {problem}" for problem in sources.contradictions(params))
+    for name in params.experiments:
+        if name not in EXPERIMENTS:
+            yield _unknown(f"the experiment {name}", name, EXPERIMENTS)
+    if {"label", "site", params.data.label} & set(params.confounds.regress):
         yield "params.yaml: confounds.regress may hold neither the label nor site (see harmonise)."
 
 
-def _method(name: str, entry: dict[str, Any], params: Params) -> tuple[Preset, Grid]:
-    if name not in PRESETS:
+def _method(name: str, entry: dict[str, Any], protocol: str) -> Method:
+    if name not in METHODS:
         if "estimator" not in entry:
             raise StudyError(
-                f"{_unknown(f'methods.{name}', name, PRESETS)} A method of your own needs "
+                f"{_unknown(f'methods.{name}', name, METHODS)} A method of your own needs "
                 "`estimator:`, the dotted name of a scikit-learn classifier."
             )
         if [] in entry.values():
             raise StudyError(f"params.yaml: methods.{name} has a setting with no value to try.")
-        return classifier_preset(name), {key: as_list(value) for key, value in entry.items()}
+        return own_classifier(name, {key: as_list(value) for key, value in entry.items()})
 
-    preset = PRESETS[name]
-    problems = [
-        _unknown(f"methods.{name}.{key}", key, preset.tunable)
-        for key in entry
-        if key not in preset.tunable
-    ]
-    grid = {key: [value] for key, value in preset.fixed.items()}
-    for key, hyperparameter in preset.tunable.items():
-        grid[key] = hyperparameter.values(params.protocol)
-        if entry.get(key) is not None:
-            kind: Any = hyperparameter.kind
+    parameters, written, problems = METHODS[name].parameters, {}, Problems()
+    for key, value in entry.items():
+        if key not in parameters:
+            problems.append(_unknown(f"methods.{name}.{key}", key, parameters))
+        elif value is not None:
+            kind: Any = parameters[key].kind
             values = Annotated[list[kind], Field(min_length=1), AfterValidator(distinct)]
             try:
-                grid[key] = TypeAdapter(values).validate_python(as_list(entry[key]), strict=True)
+                written[key] = TypeAdapter(values).validate_python(as_list(value), strict=True)
             except ValidationError as error:
                 problems += _explain(error, "methods", name, key)
-    if problems:
-        raise StudyError(*problems)
-    if "beta_subcortical" in grid and not params.desikan68.subcortical:
-        grid["beta_subcortical"] = [0.0]
-    return preset, grid
+    problems.stop_if_any()
+    return METHODS[name].tuning(protocol, **written)
 
 
 def _explain(error: ValidationError, *within: str) -> Iterator[str]:
@@ -177,7 +157,7 @@ def _explain(error: ValidationError, *within: str) -> Iterator[str]:
         keys = [key for key in (*within, *fault["loc"]) if isinstance(key, str) and key != "[key]"]
         where = ".".join(keys) or "the file"
         if fault["type"] == "extra_forbidden":
-            section: Any = Params
+            section: Any = SCHEMA
             for key in keys[:-1]:
                 section = section.model_fields[key].annotation
             yield _unknown(where, keys[-1], section.model_fields)

@@ -1,50 +1,97 @@
-"""The units of work: a step has one receipt, and a job is the steps that share a process."""
+"""A step: the work of one Snakemake job, with one receipt."""
 
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
+
+import pandas as pd
+
+from adgraph.files import write_tsv
 
 STATE = Path(".snakemake/adgraph")
-"""Snakemake's view of the study, and caches. Deleting it loses nothing."""
+"""Locks, drafts and caches. Deleting it loses nothing."""
+
+FEATURES, COHORT, GRAPHS = "results/features", "results/cohort", "results/graphs"
+FITS, SUMMARY, REPORT = "results/fits", "results/summary", "results/report"
+STAGES = {
+    "extract": FEATURES,
+    "subset": COHORT,
+    "graph": GRAPHS,
+    "train": FITS,
+    "rank": SUMMARY,
+    "report": REPORT,
+}
 
 
 @dataclass(frozen=True)
-class Step:
-    """One call of `adgraph.stages.<stage>.run(spec, out)`.
+class Step(ABC):
+    """A subclass's fields are every setting that it may see. Its receipt records them."""
 
-    Attributes:
-        folder: Where its files go.
-        spec: Every setting that it may see.
-        inputs: The result files and folders that it reads.
-        sources: The user's files that it reads. They are None on a machine that lacks them.
-    """
+    stage: ClassVar[str]
 
-    stage: str
-    folder: str
-    spec: dict[str, Any]
-    inputs: list[str] = field(default_factory=list)
-    sources: list[str] | None = field(default_factory=list)
+    @property
+    def folder(self) -> str:
+        return STAGES[self.stage]
+
+    @property
+    def prefix(self) -> str:
+        """How the paths of all its files start. It differs from `folder/` if that is shared."""
+        return f"{self.folder}/"
 
     @property
     def receipt(self) -> Path:
-        """Extraction's steps share a folder, so theirs are named for the source."""
-        name = f"{self.spec['source']}.receipt.json" if self.stage == "extract" else "receipt.json"
-        return Path(self.folder, name)
-
-
-@dataclass(frozen=True)
-class Job:
-    """What Snakemake schedules. It reads the order, and Snakemake touches the stamp after it."""
-
-    rule: str
-    name: str
-    steps: list[Step]
-    seconds: float = 0.0
+        return Path(self.prefix + "." * (not self.prefix.endswith("/")) + "receipt.json")
 
     @property
-    def order(self) -> Path:
-        return STATE / self.rule / f"{self.name}.json"
+    @abstractmethod
+    def outputs(self) -> list[str]:
+        """The files that it always writes. Others depend on the data."""
 
     @property
-    def stamp(self) -> Path:
-        return self.order.with_suffix(".done")
+    def inputs(self) -> list[str]:
+        """The result files and folders that it reads."""
+        return []
+
+    @property
+    def sources(self) -> list[str] | None:
+        """The user's files that it reads, or None on a machine that lacks them."""
+        return []
+
+    @property
+    def modules(self) -> list[str]:
+        """Those that it loads by name."""
+        return []
+
+    @property
+    def estimators(self) -> list[str]:
+        """The dotted names of the user's classifiers that it runs."""
+        return []
+
+    @property
+    def uses_gpu(self) -> bool:
+        return False
+
+    @abstractmethod
+    def run(self, out: Path) -> None:
+        """Write its files into `out`, which will become `folder`."""
+
+
+class OneTable(Step):
+    """A step that writes the one table `path`, into its stage's folder."""
+
+    path: ClassVar[str]
+
+    @property
+    def prefix(self) -> str:
+        return self.path.removesuffix(".tsv")
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.path]
+
+    @abstractmethod
+    def table(self) -> pd.DataFrame: ...
+
+    def run(self, out: Path) -> None:
+        write_tsv(self.table(), out / Path(self.path).name)

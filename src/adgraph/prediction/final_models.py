@@ -4,13 +4,17 @@ from collections.abc import Collection
 from contextlib import chdir
 from pathlib import Path
 
+from adgraph.analyses.final import Final
 from adgraph.analyses.fitting.model_files import read_description
 from adgraph.errors import StudyError
+from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.hashes import Hashes
 from adgraph.pipeline.plan import make_plan
 from adgraph.pipeline.receipts import why_outdated
 from adgraph.pipeline.settings import load_settings
-from adgraph.study.run import require_study
+from adgraph.pipeline.stages.extract import Read
+from adgraph.pipeline.stages.subset import Join, Prepare
+from adgraph.pipeline.stages.train import Fit
 
 
 def choose_model(
@@ -24,15 +28,17 @@ def choose_model(
         ("method", [method] if method else None, f"the method {method}"),
         ("feature_set", feature_sets, f"{' or '.join(feature_sets)} features"),
     ):
-        there = sorted({model[key] for model in models.values()})
+        there = sorted({getattr(model, key) for model in models.values()})
         models = {
-            path: model for path, model in models.items() if not allowed or model[key] in allowed
+            path: model
+            for path, model in models.items()
+            if not allowed or getattr(model, key) in allowed
         }
         if not models:
             raise StudyError(
                 f"{folder} has no final model for {what}, only for {', '.join(there)}."
             )
-    return min(models, key=lambda path: models[path]["validation"]["log_loss"])
+    return min(models, key=lambda path: models[path].validation["log_loss"])
 
 
 def _current_models(study: Path) -> list[Path]:
@@ -40,9 +46,8 @@ def _current_models(study: Path) -> list[Path]:
     require_study(study)
     with chdir(study):
         plan, hashes = make_plan(load_settings()), Hashes()
-        frozen = [step for run in plan.runs if run.analysis == "frozen" for step in run.steps]
-        earlier = [step for job in plan.of("extract", "subset") for step in job.steps]
-        for step in earlier + frozen:
+        frozen = [step for step in plan.of(Fit) if isinstance(step.analysis, Final)]
+        for step in (*plan.of(Read), *plan.of(Join), *plan.of(Prepare), *frozen):
             if reason := why_outdated(step, hashes, any_code=True):
                 raise StudyError(
                     f"{study / step.folder} is outdated: {reason}. Run `adgraph run` first, or "

@@ -16,36 +16,15 @@ from nibabel import Nifti1Image
 from nibabel.affines import apply_affine
 from numpy.typing import NDArray
 
-from adgraph.atlases import aal, desikan
-from adgraph.atlases.aal_image import label_image
-from adgraph.atlases.columns import feature_type, region
+from adgraph.atlases.atlas import Region
+from adgraph.atlases.catalog import ATLASES
+from adgraph.data.block import Column, Measure
 from adgraph.methods.interface import Floats, Ints
 
-_DATA = Path(__file__).parent / "data"
 # nilearn takes seconds to import, and only its files are needed.
 _NILEARN = Path(str(distribution("nilearn").locate_file("nilearn/datasets/data")))
 
-_NUCLEI = (
-    "Thalamus",
-    "Caudate",
-    "Putamen",
-    "Pallidum",
-    "Accumbens-area",
-    "Hippocampus",
-    "Amygdala",
-)
-# In the order of their labels, from 1.
-_DESIKAN_NAMES = [
-    name
-    for hemisphere, side in (("lh", "Left"), ("rh", "Right"))
-    for name in [f"{hemisphere}_{parcel}" for parcel in desikan.PARCELS]
-    + [f"{side}-{nucleus}" for nucleus in _NUCLEI]
-]
-_LABELS = {
-    name: label for names in (aal.REGIONS, _DESIKAN_NAMES) for label, name in enumerate(names, 1)
-}
-# Heights in mm of axial slices that, between them, cut every region.
-_LEVELS = {"aal": (-30, -14, -2, 10, 28, 44, 52, 66), "desikan": tuple(range(-24, 20, 6))}
+_LABELS = 2**15
 _PIXELS_PER_MM = 2
 
 
@@ -58,41 +37,42 @@ class View:
     light: Floats
 
 
-def atlas_of(column: str) -> str:
-    return "aal" if column in aal.REGIONS else "desikan"
-
-
-def picture_kind(column: str) -> str:
-    """`surface`, or the atlas whose slices show the feature."""
-    return "surface" if region(column) in desikan.REGIONS else atlas_of(column)
-
-
-def by_measure(values: Mapping[str, float]) -> dict[str, dict[str, float]]:
-    """Split values by feature type, leaving out features with no place in an atlas."""
-    groups: dict[str, dict[str, float]] = {}
+def by_measure(values: Mapping[Column, float]) -> dict[Measure, dict[Column, float]]:
+    """Split values by their measure, leaving out features with no place in an atlas's image."""
+    groups: dict[Measure, dict[Column, float]] = {}
     for column, value in values.items():
-        if region(column) in _LABELS:
-            groups.setdefault(feature_type(column), {})[column] = value
-    return dict(sorted(groups.items(), reverse=True))
+        if column.atlas and ATLASES[column.atlas].image and _region(column).number:
+            groups.setdefault(column.measure, {})[column] = value
+    return dict(sorted(groups.items(), key=lambda group: group[0].name, reverse=True))
 
 
-def label_values(values: Mapping[str, float]) -> Floats:
-    """A table from label to value, for features of one type. It is NaN for other labels."""
-    table = np.full(256, np.nan, np.float32)
-    table[[_LABELS[region(column)] for column in values]] = list(values.values())
+def label_values(values: Mapping[Column, float]) -> Floats:
+    """A table from label to value, for features of one measure. It is NaN for other labels."""
+    table = np.full(_LABELS, np.nan, np.float32)
+    table[[_region(column).number or 0 for column in values]] = list(values.values())
     return table
 
 
 @cache
 def label_volume(atlas: str) -> Nifti1Image:
-    image = label_image() if atlas == "aal" else Nifti1Image.from_filename(_DATA / "desikan.nii.gz")
-    return Nifti1Image(np.asarray(image.dataobj).astype(np.uint8), image.affine)
+    load = ATLASES[atlas].image
+    assert load
+    image = load()
+    return Nifti1Image(np.asarray(image.dataobj).astype(np.int16), image.affine)
 
 
-def views_of(column: str) -> list[View]:
-    """The views that show this feature and the others of its type."""
-    kind = picture_kind(column)
-    return _surface_views() if kind == "surface" else _slice_views(kind)
+def views_of(column: Column) -> list[View]:
+    """The views that show this feature and the others of its measure."""
+    return (_surface_views if _region(column).on_surface else _slice_views)(column.atlas)
+
+
+def note_on(column: Column) -> str:
+    atlas = ATLASES[str(column.atlas)]
+    return atlas.surface_note if _region(column).on_surface else atlas.slice_note
+
+
+def _region(column: Column) -> Region:
+    return ATLASES[str(column.atlas)].regions[str(column.region)]
 
 
 def axial_slice(image: Nifti1Image, level: float) -> NDArray[Any]:
@@ -112,7 +92,7 @@ def _slice_views(atlas: str) -> list[View]:
     )
     template = Nifti1Image(np.asarray(stored.dataobj), stored.affine)
     views = []
-    for level in _LEVELS[atlas]:
+    for level in ATLASES[atlas].levels:
         brain = axial_slice(template, level) / 255
         light = np.where(brain > 0, 0.35 + 0.62 * brain, 1)
         labels = axial_slice(label_volume(atlas), level)
@@ -122,12 +102,14 @@ def _slice_views(atlas: str) -> list[View]:
 
 
 @cache
-def _surface_views() -> list[View]:
+def _surface_views(atlas: str) -> list[View]:
     views = []
-    for hemisphere, side, outward in (("lh", "left", -1), ("rh", "right", 1)):
+    for file, side, outward in zip(
+        ATLASES[atlas].surfaces, ("left", "right"), (-1, 1), strict=True
+    ):
         points, faces = _gifti(_NILEARN / f"fsaverage5/infl_{side}.gii.gz")
         depth = _gifti(_NILEARN / f"fsaverage5/sulc_{side}.gii.gz")
-        labels = _gifti(_DATA / f"desikan_{hemisphere}.label.gii.gz")
+        labels = _gifti(file)
         # The medial view is from a little below, where the entorhinal cortex shows.
         for name, eye in (("lateral", [outward, 0, 0]), ("medial", [-outward, 0, -0.45])):
             caption = f"{side.capitalize()} {name}"

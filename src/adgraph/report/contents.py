@@ -58,8 +58,8 @@ def _generalisation(results: Results) -> Blocks:
 
 
 def _published(results: Results) -> Blocks:
-    yield from published.idgcn(results)
-    yield from published.graph_matching(results)
+    yield from published.few_labels(results)
+    yield from published.nested_cv(results)
 
 
 def _methods(results: Results) -> Blocks:

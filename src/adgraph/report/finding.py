@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from adgraph.atlases.columns import readable_name
+from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, listed, percent, records
 from adgraph.scoring.ranking import in_top
 from adgraph.scoring.statistics import ALPHA
-from adgraph.scoring.summary import EXPERIMENTS
 
+_LEADS = {"label-ratio": "With few labels.", "nested-cv": "In nested CV."}
 _NAMED_REGIONS = 5
 _FEW_SPLITS = 10
 _POOR_STABILITY = 0.4
@@ -25,14 +25,13 @@ def finding(results: Results) -> Blocks:
     for experiment in EXPERIMENTS:
         sentences = [*_leader(results, experiment), *_regions(results, experiment)]
         if sentences:
-            lead = "With few labels." if experiment == "label-ratio" else "In nested CV."
-            yield Text(" ".join(sentences), lead)
+            yield Text(" ".join(sentences), _LEADS.get(experiment, f"{ANALYSES[experiment]}."))
     yield from _other_warnings(results)
     yield from _leaders_table(results)
 
 
 def _confound_warnings(results: Results) -> Blocks:
-    corrections = results.spec["settings"]["confounds"]
+    corrections = results.procedure.confounds
     rows = results.rows("confounds")
     for predictor, found in rows[rows["p_holm"] < ALPHA].groupby("predictor"):
         # A task that has the same people in both experiments is named once.
@@ -46,11 +45,11 @@ def _confound_warnings(results: Results) -> Blocks:
         )
         if predictor == "site":
             lead, risk = "Site alone predicts the label.", "the scanner"
-            done = "Sites were harmonised" * corrections["harmonise"]
+            done = "Sites were harmonised" * corrections.harmonise
             mend = "Consider confounds.harmonise and nested_cv.leave_site_out in params.yaml."
         else:
             lead, risk = "Demographics alone predict the label.", found["variables"].iloc[0]
-            regressed = [name for name in ("age", "sex") if name in corrections["regress"]]
+            regressed = [name for name in ("age", "sex") if name in corrections.regress]
             done = f"The features were corrected for {listed(regressed)}" if regressed else ""
             mend = "Consider confounds.regress in params.yaml, or matched groups."
         remedy = f"{done}, which can also remove part of a real effect." if done else mend
@@ -61,7 +60,8 @@ def _confound_warnings(results: Results) -> Blocks:
 def _against_chance(results: Results) -> pd.DataFrame:
     """For each task, the method on brain measurements that is most clearly above chance."""
     rows = results.rows("overall", experiment=list(EXPERIMENTS))
-    rows = rows[rows["method"] != "demographics"].sort_values("p_chance_holm", kind="stable")
+    imaging = [name for name, each in results.methods.items() if each.inputs != "demographics"]
+    rows = rows[rows["method"].isin(imaging)].sort_values("p_chance_holm", kind="stable")
     best = rows.drop_duplicates(["experiment", "task"]).sort_index()
     return best.assign(shown=best["p_chance_holm"] < ALPHA)
 
@@ -142,8 +142,8 @@ def _regions(results: Results, experiment: str) -> list[str]:
             return [f"{label} selected no region in {ranking.task}."]
         by_direction = defaultdict(list)
         for row in top:
-            name = readable_name(row.region)
-            by_direction[wording.direction(row)].append(name[0].lower() + name[1:])
+            name = wording.lower_first(results.columns[row.region].label)
+            by_direction[wording.direction(row)].append(name)
         regions = "; and ".join(
             f"the {listed(names)}, {way}" for way, names in by_direction.items()
         )
@@ -184,6 +184,7 @@ def _leaders_table(results: Results) -> Blocks:
 
 def _task_name(results: Results, row: Any) -> str:
     """A task, with its experiment if both have a task of that name."""
-    shared = sum(task["name"] == row.task for task in results.spec["tasks"]) > 1
-    experiment = {"label-ratio": "few labels", "nested-cv": "nested CV"}[row.experiment]
-    return f"{row.task} ({experiment})" if shared else str(row.task)
+    shared = sum(task.name == row.task for task in results.all_tasks) > 1
+    return (
+        f"{row.task} ({wording.lower_first(ANALYSES[row.experiment])})" if shared else str(row.task)
+    )

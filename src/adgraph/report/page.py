@@ -14,7 +14,7 @@ from adgraph.report.volumes import write_volumes
 
 
 def write_report(results: Results, out: Path) -> None:
-    simulated = results.spec["simulated"]
+    simulated = results.procedure.simulated
     for folder in ("figures", "tables"):
         (out / folder).mkdir(exist_ok=True)
     numbers: Counter[str] = Counter()
@@ -27,7 +27,10 @@ def write_report(results: Results, out: Path) -> None:
                 shown = {"kind": kind, "number": numbers[kind], "block": block}
                 sections.setdefault(title, []).append(shown | _save(block, simulated, out))
     page = TEMPLATES.get_template("report.html").render(
-        sections=sections, simulated=simulated, spec=results.spec, counts=results.counts
+        sections=sections,
+        simulated=simulated,
+        protocol=results.procedure.protocol,
+        counts=results.counts,
     )
     (out / "report.html").write_text(page, encoding="utf-8")
     write_volumes(results, out / "maps")

@@ -1,24 +1,51 @@
 """What the report is made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import pandas as pd
-from nibabel import Nifti1Image
 
-# The method that each experiment's paper proposes.
-PROPOSED = {"label-ratio": "idgcn", "nested-cv": "gm-com"}
-PAPER_RANKERS = {"label-ratio": ("idgcn", "rfslda", "anova"), "nested-cv": ("gm-com", "lasso-com")}
-ABLATIONS = ("idgcn-np", "idgcn-ni", "idgcn-l2")
+from adgraph.analyses.analysis import Analysis, Run, Task
+from adgraph.data.block import Block, Column
+from adgraph.methods.catalog import METHODS
+from adgraph.methods.method import Method
+from adgraph.params import Confounds, Params, S
+
+if TYPE_CHECKING:
+    from nibabel import Nifti1Image
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """The settings that the report states. None of them can hold a path or an ID."""
+
+    simulated: bool
+    protocol: str
+    seed: int
+    top: int
+    class_weights: bool
+    confounds: Confounds
+    sections: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, params: Params, analyses: Iterable[type[Analysis]]) -> Self:
+        kinds = (analysis.section for analysis in analyses if analysis.section)
+        sections = {kind.key: params.section(kind) for kind in kinds}
+        shared = (params.protocol, params.seed, params.top_regions, params.class_weights)
+        return cls(params.data.simulated, *shared, params.confounds, sections)
+
+    def section(self, kind: type[S]) -> S:
+        return cast(S, self.sections[kind.key])
 
 
 @dataclass(frozen=True)
 class Maps:
     """The mean grey-matter map, the atlas on its grid, and each map's correlation with the mean."""
 
-    mean: Nifti1Image
-    atlas: Nifti1Image
+    mean: "Nifti1Image"
+    atlas: "Nifti1Image"
     similarity: pd.Series
 
 
@@ -27,26 +54,44 @@ class Results:
     """`subjects` and `exclusions` have rows of people: only counts and means may leave them.
 
     Attributes:
+        left_out: The rows of results/fits/runs.tsv that are not among `all_runs`.
         summary: The tables of results/summary, by name.
-        class_sizes: By experiment and task, as are the `features` columns.
-        provenance: By feature set.
+        blocks, provenance: By feature set.
+        features: By the task's folder.
         planted: The feature columns to which the simulator gave atrophy.
     """
 
-    spec: Mapping[str, Any]
+    procedure: Procedure
+    all_tasks: Sequence[Task]
+    all_runs: Sequence[Run]
+    left_out: pd.DataFrame
     summary: Mapping[str, pd.DataFrame]
     subjects: pd.DataFrame
     exclusions: pd.DataFrame
     counts: Mapping[str, Any]
-    class_sizes: Mapping[tuple[str, str], pd.Series]
-    features: Mapping[tuple[str, str], list[str]]
+    class_sizes: pd.DataFrame
+    blocks: Mapping[str, Block]
+    features: Mapping[str, list[Column]]
     provenance: Mapping[str, Mapping[str, Any]]
     maps: Maps | None
     planted: frozenset[str]
 
     @property
     def top(self) -> int:
-        return int(self.spec["top"])
+        return self.procedure.top
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        """All built-in methods, whether or not they ran, and the user's own."""
+        return METHODS | {run.method.name: run.method for run in self.all_runs}
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {column.name: column for each in self.features.values() for column in each}
+
+    @property
+    def ablations(self) -> list[str]:
+        return [name for name, method in self.methods.items() if method.ablation]
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
         """The rows of a summary table that have the wanted value, or one of a list of values."""
@@ -56,18 +101,20 @@ class Results:
         return rows
 
     def label(self, method: str) -> str:
-        return str(self.spec["labels"].get(method, method))
+        return self.methods[method].label if method in self.methods else method
 
     def atlas_name(self, feature_set: str) -> str:
-        dkt = self.spec["settings"]["desikan68"]["parcellation"] == "dkt"
-        names = {"aal90": "AAL-90", "desikan68": "DKT-62" if dkt else "Desikan-68", "all": "All"}
-        return names[feature_set]
+        return self.blocks[feature_set].title if feature_set in self.blocks else "All"
 
-    def tasks(self, experiment: str) -> list[Mapping[str, Any]]:
-        return [task for task in self.spec["tasks"] if task["experiment"] == experiment]
+    def tasks(self, experiment: str) -> list[Task]:
+        return [task for task in self.all_tasks if task.experiment == experiment]
 
-    def runs(self, analysis: str) -> list[Mapping[str, Any]]:
-        return [run for run in self.spec["runs"] if run["analysis"] == analysis]
+    def runs(self, analysis: str) -> list[Run]:
+        return [run for run in self.all_runs if run.analysis == analysis]
+
+    def proposed(self, experiment: str) -> Method:
+        """The method that the experiment's paper proposes."""
+        return next(m for m in METHODS.values() if m.paper.proposed and experiment in m.experiments)
 
     def leads(self, experiment: str, task: str, method: str, metric: str) -> pd.DataFrame:
         """A method's comparisons over all splits, as its lead over each `other`, smallest first."""
@@ -88,5 +135,10 @@ class Results:
         ranking = list(self.rows("regions", experiment=experiment)["method"].unique())
         scores = self.rows("overall", experiment=experiment, method=ranking)
         best = scores.groupby("method", sort=False)["mean"].mean().astype(float).nlargest(1).index
-        featured = dict.fromkeys([*best, PROPOSED[experiment]])
+        featured = dict.fromkeys([*best, *(m.name for m in METHODS.values() if m.paper.proposed)])
         return [method for method in featured if method in ranking] or ranking[:1]
+
+    def tabulated_rankers(self, experiment: str) -> list[str]:
+        """Those whose regions the experiment's paper lists, and the featured ones."""
+        own = [m.name for m in METHODS.values() if m.paper.ranker and experiment in m.experiments]
+        return list(dict.fromkeys([*own, *self.featured_rankers(experiment)]))

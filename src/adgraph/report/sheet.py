@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from adgraph.atlases.columns import readable_name
+from adgraph.data.block import Column
 from adgraph.report import anatomy, wording
 from adgraph.report.figures.brains import brain_rows
 from adgraph.report.figures.style import own_style
@@ -21,8 +21,8 @@ def subject_sheet(
     task: str,
     method: str,
     probabilities: Mapping[str, float],
-    contributions: Mapping[str, float],
-    deviations: Mapping[str, float],
+    contributions: Mapping[Column, float],
+    deviations: Mapping[Column, float],
     reference_class: str,
     unlike_training: bool,
     validation: Mapping[str, float],
@@ -40,7 +40,7 @@ def subject_sheet(
     largest = max(map(abs, contributions.values()), default=0)
     drivers = [
         {
-            "name": readable_name(column),
+            "name": column.label,
             "contribution": contributions[column],
             "share": abs(contributions[column]) / largest,
             "deviation": deviations.get(column),
@@ -64,9 +64,9 @@ def subject_sheet(
     )
 
 
-def _deviation_image(deviations: Mapping[str, float], simulated: bool) -> str | None:
+def _deviation_image(deviations: Mapping[Column, float], simulated: bool) -> str | None:
     by_measure = anatomy.by_measure(deviations)
-    rows = [(wording.MEASURES[name].capitalize(), values) for name, values in by_measure.items()]
+    rows = [(measure.words.capitalize(), values) for measure, values in by_measure.items()]
     if not rows:
         return None
     with own_style({"savefig.dpi": 130}):

@@ -15,12 +15,12 @@ _STEP = 2
 def write_volumes(results: Results, folder: Path) -> None:
     """One map for each ranking and feature type. A voxel holds its region's `frequency`."""
     description = (
-        "share of splits that chose the region" + ", simulated" * results.spec["simulated"]
+        "share of splits that chose the region" + ", simulated" * results.procedure.simulated
     )
     for key, rows in results.rows("regions").groupby(["experiment", "task", "method"]):
-        frequencies = dict(zip(rows["region"], rows["frequency"], strict=True))
+        frequencies = dict(zip(rows["region"].map(results.columns), rows["frequency"], strict=True))
         for measure, values in anatomy.by_measure(frequencies).items():
-            atlas = anatomy.label_volume(anatomy.atlas_of(next(iter(values))))
+            atlas = anatomy.label_volume(next(iter(values)).atlas)
             labels = np.asarray(atlas.dataobj)[::_STEP, ::_STEP, ::_STEP]
             affine = atlas.affine @ np.diag([_STEP, _STEP, _STEP, 1])
             image = Nifti1Image(np.nan_to_num(anatomy.label_values(values))[labels], affine)
@@ -29,4 +29,4 @@ def write_volumes(results: Results, folder: Path) -> None:
             image.header["descrip"] = description
             experiment, task, method = map(str, key)
             (folder / experiment / task).mkdir(parents=True, exist_ok=True)
-            image.to_filename(folder / experiment / task / f"{method}_{measure}.nii.gz")
+            image.to_filename(folder / experiment / task / f"{method}_{measure.name}.nii.gz")

@@ -5,27 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.analyses import catalog
 from adgraph.scoring.statistics import SMALLEST_CELL
 
 GAP = "–"
-ANALYSES = {
-    "label-ratio": "Few labels",
-    "nested-cv": "Nested CV",
-    "leave-site-out": "Leave one site out",
-    "regression": "Regression",
-}
+ANALYSES = {name: analysis.title for name, analysis in catalog.ANALYSES.items()}
 METRIC_NAMES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "auc": "AUC",
-}
-MEASURES = {
-    "volume": "volume",
-    "thickness": "thickness",
-    "subcortical": "subcortical volume",
-    "thicknessstd": "thickness SD",
 }
 PARAMETERS = {"lambda0": "λ", "lambda1": "λ1", "lambda2": "λ2"}
 
@@ -75,6 +65,10 @@ def cell_count(count: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * int(count != 1)
+
+
+def lower_first(text: str) -> str:
+    return text[0].lower() + text[1:]
 
 
 def listed(words: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ _BATCH = 100
 
 def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
-    subjects = task.subjects
+    subjects = task.dataset.covariates
     folds, labellings = _relabellings(task.truth, np.random.default_rng(seed))
     rows: list[Row] = []
     for predictor, names in PREDICTORS.items():

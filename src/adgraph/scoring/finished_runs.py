@@ -1,14 +1,18 @@
 """Tasks and finished runs, as the summaries read them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from adgraph.data.dataset import Dataset
+from adgraph.files import read_tsv
 from adgraph.methods.interface import Floats, Ints
+from adgraph.methods.method import Method
 from adgraph.scoring.metrics import METRICS, classification_metrics
 from adgraph.scoring.statistics import Estimate, corrected_estimate, hedges_g
 
@@ -18,40 +22,49 @@ Rows = Iterator[Row]
 
 @dataclass(frozen=True, eq=False)
 class TaskCohort:
-    """`subjects` is indexed by participant, and holds `label`, covariates and features."""
-
     experiment: str
     name: str
-    classes: list[str]
-    features: list[str]
-    subjects: pd.DataFrame
+    dataset: Dataset
 
-    @cached_property
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.dataset.outcome.names
+
+    @property
     def truth(self) -> Ints:
-        return pd.Index(self.classes).get_indexer(pd.Index(self.subjects["label"]))
+        return self.dataset.outcome.labels
 
     @cached_property
     def effects(self) -> pd.Series:
         """By feature, Hedges' g of the first class against the last."""
-        values, last = self.subjects[self.features].to_numpy(float), len(self.classes) - 1
-        return pd.Series(
-            hedges_g(values[self.truth == 0], values[self.truth == last]), self.features
-        )
+        values, last = self.dataset.features.to_numpy(float), len(self.classes) - 1
+        effects = hedges_g(values[self.truth == 0], values[self.truth == last])
+        return pd.Series(effects, self.dataset.features.columns)
 
 
 @dataclass(frozen=True, eq=False)
 class FinishedRun:
-    """One method on one task. `tables` holds its files by name, with the parts joined."""
+    """One method in one analysis of one task, whose parts are in `folders`."""
 
     analysis: str
     task: TaskCohort
-    method: str
-    selects: bool
-    tables: Mapping[str, pd.DataFrame]
+    method: Method
+    folders: list[Path]
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Its files by name, with the parts joined."""
+        text = ("truth", "prediction", "score")
+        return {
+            file.stem: pd.concat(
+                [read_tsv(folder / file.name, text) for folder in self.folders], ignore_index=True
+            )
+            for file in self.folders[0].glob("[!.]*.tsv")
+        }
 
     @property
     def key(self) -> Row:
-        return {"experiment": self.analysis, "task": self.task.name, "method": self.method}
+        return {"experiment": self.analysis, "task": self.task.name, "method": self.method.name}
 
     @cached_property
     def splits(self) -> pd.DataFrame:
@@ -87,7 +100,7 @@ class FinishedRun:
     def regions(self) -> list[str]:
         """The features that the method weighed, if any."""
         weighed = self.tables.get("importance", ())
-        return [name for name in self.task.features if name in weighed]
+        return [name for name in self.task.dataset.features.columns if name in weighed]
 
     def estimate(self, values: Floats | pd.Series) -> Estimate:
         """The mean of a value by split, with its error corrected for the splits' overlap.
@@ -112,5 +125,4 @@ class FinishedRun:
     def sizes(self) -> tuple[Floats, Floats]:
         """The numbers tested, and learnt from. With few labels, validation subjects teach too."""
         n_test, n_train = self.splits[["n_test", "n_train"]].to_numpy(float).T
-        few_labels = self.task.experiment == "label-ratio"
-        return n_test, len(self.task.subjects) - n_test if few_labels else n_train
+        return n_test, np.where(self.ratios > 0, len(self.task.dataset) - n_test, n_train)

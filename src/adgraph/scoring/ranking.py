@@ -58,7 +58,7 @@ def regions_over_tasks(regions: pd.DataFrame, top: int) -> Rows:
 
 
 def _chosen(run: FinishedRun, top: int) -> Mask:
-    return run.importance > 0 if run.selects else top_regions(run.importance, top)
+    return run.importance > 0 if run.method.selects else top_regions(run.importance, top)
 
 
 def _ranked(regions: pd.DataFrame) -> pd.DataFrame:

@@ -86,7 +86,7 @@ def _pairs(scores: dict[FinishedRun, Floats], key: Row) -> Rows:
         rows.append(
             first.key
             | key
-            | {"other": second.method}
+            | {"other": second.method.name}
             | {"difference": gap.mean, "ci_low": ci_low, "ci_high": ci_high, "n": gap.n}
             | {"p_plain": plain.p_not_zero(), "p_corrected": gap.p_not_zero()}
         )

@@ -14,10 +14,11 @@ from adgraph.scoring.statistics import ALPHA, SMALLEST_CELL
 def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
     """One task's methods. Each person counts once, with the share of right predictions."""
     task = rivals[0].task
+    covariates = task.dataset.covariates
     members = [task.truth == number for number in range(len(task.classes))]
     groups: dict[tuple[str, str], Mask] = {}
-    for by in filter(task.subjects.__contains__, ("age", "sex", "site")):
-        values = _age_bands(task.subjects[by]) if by == "age" else task.subjects[by]
+    for by in filter(covariates.__contains__, ("age", "sex", "site")):
+        values = _age_bands(covariates[by]) if by == "age" else covariates[by]
         groups |= {
             (by, group): (values == group).to_numpy() for group in sorted(values.dropna().unique())
         }
@@ -25,7 +26,7 @@ def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
         predictions = run.tables["predictions"]
         right = predictions["truth"] == predictions["prediction"]
         by_person = right.groupby(predictions["participant_id"]).mean()
-        shares = by_person.reindex(task.subjects.index).to_numpy(float)
+        shares = by_person.reindex(covariates.index).to_numpy(float)
         tested = ~np.isnan(shares)
         for (by, group), rows in groups.items():
             if (rows & tested).any():

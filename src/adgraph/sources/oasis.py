@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from adgraph.errors import StudyError
+from adgraph.sources.maps.source import Aal90
 
+FEATURE_SET = Aal90.key
 TERMS = """\
 OASIS-1 is provided under the OASIS Data Use Agreement, which you can read in full at
 https://sites.wustl.edu/oasisbrains/. Downloading the data accepts that agreement in your name.

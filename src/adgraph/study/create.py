@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,13 @@ from ruamel.yaml.comments import CommentedSeq
 
 from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, standard_label
 from adgraph.errors import StudyError
+from adgraph.methods.catalog import METHODS
 from adgraph.pipeline.settings import resolve
+from adgraph.sources import oasis
+from adgraph.sources.adni.source import Adni, AdniPeople
+from adgraph.sources.catalog import FEATURE_SETS
+from adgraph.sources.source import PARTICIPANTS
+from adgraph.sources.tables.source import Participants
 from adgraph.workflow.template import TEMPLATE
 
 _RAW = Path("data/raw")
@@ -30,7 +36,7 @@ _COPIED = {name: name for name in ("Snakefile", "dvc.yaml", "envs", "profiles")}
 
 @dataclass(frozen=True)
 class Request:
-    """The command's options."""
+    """The command's options. `features` has the paths of each feature set that was given."""
 
     demo: bool
     adni: Path | None
@@ -38,9 +44,9 @@ class Request:
     participants: Path | None
     label: str
     columns: Sequence[str]
-    aal90: Sequence[Path]
-    desikan68: Sequence[Path]
+    features: Mapping[str, Sequence[Path]]
     tasks: Sequence[str]
+    experiments: Sequence[str]
     methods: Sequence[str]
     protocol: str
 
@@ -54,14 +60,12 @@ def create_study(folder: Path, request: Request) -> list[str]:
     params["protocol"] = request.protocol
     links = _set_data(params["data"], request)
     _set_tasks(params, request)
-    if request.methods:
-        params["methods"] = {name: params["methods"].get(name, {}) for name in request.methods}
+    params["experiments"] = _inline(request.experiments)
+    _set_methods(params, request)
     resolve(params)
 
     if request.oasis1:
-        from adgraph.sources.oasis import fetch_oasis1
-
-        fetch_oasis1(folder / _RAW)
+        oasis.fetch_oasis1(folder / _RAW)
     for name, source in _COPIED.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         copy = shutil.copytree if (TEMPLATE / source).is_dir() else shutil.copyfile
@@ -77,14 +81,14 @@ def create_study(folder: Path, request: Request) -> list[str]:
 def _check_request(folder: Path, request: Request) -> None:
     if sum(map(bool, (request.demo, request.adni, request.oasis1, request.participants))) != 1:
         raise StudyError("Give one of --demo, --adni, --oasis1 and --participants.")
-    if (request.demo or request.oasis1) and (request.aal90 or request.desikan68):
-        raise StudyError(
-            "--demo and --oasis1 bring their own features: drop --aal90 and --desikan68."
-        )
+    if (request.demo or request.oasis1) and request.features:
+        flags = " and ".join(f"--{name}" for name in request.features)
+        raise StudyError(f"--demo and --oasis1 bring their own features: drop {flags}.")
     if not request.participants and (request.label != "diagnosis" or request.columns):
         raise StudyError("--label and --column describe the table of --participants.")
-    if request.participants and not (request.aal90 or request.desikan68):
-        raise StudyError("Give the participants' features, with --aal90 or --desikan68.")
+    if request.participants and not request.features:
+        flags = " or ".join(f"--{name}" for name in FEATURE_SETS)
+        raise StudyError(f"Give the participants' features, with {flags}.")
     if taken := [name for name in ("params.yaml", ".tools", *_COPIED) if (folder / name).exists()]:
         raise StudyError(f"{folder} already holds {', '.join(taken)}. Choose a new folder.")
     if not shutil.which("git"):
@@ -96,7 +100,8 @@ def _set_data(data: dict[str, Any], request: Request) -> dict[Path, Path]:
     data["simulated"] = request.demo
     links = {}
     if request.oasis1:
-        data.update(participants=f"{_RAW}/participants.tsv", aal90=_inline([f"{_RAW}/maps"]))
+        data["participants"] = f"{_RAW}/participants.tsv"
+        data[oasis.FEATURE_SET] = _inline([f"{_RAW}/maps"])
     if request.adni:
         links[_RAW / "adni"] = request.adni
         data["adni"] = f"{_RAW}/adni"
@@ -105,11 +110,10 @@ def _set_data(data: dict[str, Any], request: Request) -> dict[Path, Path]:
         links[link] = request.participants
         data.update(participants=str(link), label=request.label)
         data["columns"].update(_columns(request))
-    for name, paths in (("aal90", request.aal90), ("desikan68", request.desikan68)):
-        if paths:
-            tails = _distinct_tails(paths)
-            links |= {_RAW.joinpath(name, *tail): path for path, tail in tails.items()}
-            data[name] = _inline([f"{_RAW}/{name}" + "/*" * len(next(iter(tails.values())))])
+    for name, paths in request.features.items():
+        tails = _distinct_tails(paths)
+        links |= {_RAW.joinpath(name, *tail): path for path, tail in tails.items()}
+        data[name] = _inline([f"{_RAW}/{name}" + "/*" * len(next(iter(tails.values())))])
     return links
 
 
@@ -166,15 +170,23 @@ def _set_tasks(params: dict[str, Any], request: Request) -> None:
     params["tasks"].update({name: _inline(classes) for name, classes in tasks.items()})
 
 
+def _set_methods(params: dict[str, Any], request: Request) -> None:
+    """Write out the defaults that no protocol changes, so that the user sees them."""
+    shown = params["methods"]
+    params["methods"] = {name: shown.get(name, {}) for name in request.methods} or shown
+    for name in shown.keys() & METHODS.keys():
+        for key in shown[name]:
+            parameter = METHODS[name].parameters[key]
+            if parameter.values("quick") == parameter.values("paper") == [parameter.default]:
+                shown[name][key] = parameter.default
+
+
 def _labels(request: Request) -> set[str]:
     if request.participants:
-        from adgraph.sources.tables.participants import read_participants
-
-        people = read_participants(request.participants, request.label, _columns(request))
+        paths = [str(request.participants)]
+        people = Participants(PARTICIPANTS, paths, request.label, _columns(request)).read()
     elif request.adni:
-        from adgraph.sources.adni.reader import read_adni
-
-        people = read_adni(request.adni)[0]
+        people = AdniPeople(PARTICIPANTS, [str(request.adni)], Adni(), at_entry=False).read()
     else:
         return {"AD", "NC"} if request.oasis1 else {"AD", "NC", "MCIp", "MCIn"}
     return set(people["label"].dropna())

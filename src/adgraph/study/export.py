@@ -1,27 +1,16 @@
 """Tables that the commands read and write outside a study's results."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 from adgraph.files import write_json, write_tsv
-from adgraph.pipeline.stages.sources import read_features
-from adgraph.progress import Progress
 
 _NAMED = 5
 _EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"
 _BESIDE = {_EXCLUDED: b"participant_id\treason_excluded\n", _VALIDATION: b'{\n "n": '}
-
-
-def read_feature_set(name: str, paths: Iterable[Path | str], options: dict[str, Any]) -> Extraction:
-    spec = {"source": name, "paths": paths, "options": options}
-    threads = min(os.cpu_count() or 1, 8)
-    return read_features(spec, threads=threads, progress=Progress(name, "maps").update)
 
 
 def check_output(output: Path, inputs: Iterable[Path | None]) -> None:

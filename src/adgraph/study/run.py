@@ -5,12 +5,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from adgraph.errors import StudyError
-
-
-def require_study(folder: Path) -> None:
-    if not all((folder / name).is_file() for name in ("params.yaml", "Snakefile")):
-        raise StudyError(f"{folder} is no study folder. Make one with `adgraph init`.")
+from adgraph.pipeline.folder import require_study
 
 
 def run_study(folder: Path, cores: int | None) -> NoReturn:

@@ -1,1 +1,1 @@
-"""Turns params.yaml into jobs, and tells Snakemake which of them are outdated."""
+"""What the Snakemake rules and the DVC stages call."""

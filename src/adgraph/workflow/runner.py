@@ -1,35 +1,36 @@
-"""Runs one job: `python -m adgraph.workflow.runner ORDER LOG`."""
+"""Runs a step if it is outdated, and writes its receipt."""
 
 import fcntl
-import json
+import hashlib
 import logging
-import os
 import shutil
-import sys
+import warnings
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 from adgraph.errors import StudyError
-from adgraph.pipeline import receipts
-from adgraph.pipeline.hashes import Hashes
-from adgraph.pipeline.step import Step
+from adgraph.files import write_json
+from adgraph.pipeline import code, receipts
+from adgraph.pipeline.hashes import Hashes, files_under
+from adgraph.pipeline.plan import make_plan
+from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.step import STATE, Step
+from adgraph.workflow.dates import is_forced
+from adgraph.workflow.start import FAILURES
 
 logger = logging.getLogger("adgraph")
+logger.setLevel(logging.INFO)
+logger.addHandler(logging.StreamHandler())
+logging.captureWarnings(True)
+_SNAPSHOT = code.snapshot(Hashes())
 
 
-def main(order: Path, log: Path) -> int:
-    # Snakemake gives the job's threads in these. Only the reading of maps may use more than one,
-    # because a threaded matrix product rounds differently for each number of cores.
-    os.environ["ADGRAPH_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s")
-    logging.captureWarnings(True)
-    logger.setLevel(logging.INFO)
-    logger.addHandler(logging.StreamHandler())
+def run_job(step: Step | str, log: str) -> int:
+    """Make a step, or the step of a result file. Returns the job's exit status."""
+    logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s", force=True)
     try:
-        run_order(order)
+        with warnings.catch_warnings():  # so that each job's log has its own
+            _make(_planned(step) if isinstance(step, str) else step)
     except Exception as error:
         cause = str(error)
         if not isinstance(error, StudyError | OSError):
@@ -37,45 +38,57 @@ def main(order: Path, log: Path) -> int:
             cause = f"{type(error).__name__}: {error}"
         logger.error(cause)
         # Snakemake's own process shows this last, also when the job ran on another machine.
-        order.with_suffix(".failed").write_text(f"{cause}\nLog: {log}\n")
+        name = hashlib.sha256(cause.encode()).hexdigest()
+        (FAILURES / name).write_text(f"{cause}\nLog: {log}\n")
         return 1
     return 0
 
 
-def run_order(order: Path) -> None:
-    with order.with_suffix(".lock").open("w") as lock:
+def _planned(path: str) -> Step:
+    plan = make_plan(load_settings())
+    earlier = plan.needed_by(step := plan.maker(path))
+    waiting = {each.prefix for each in earlier}
+    for each in reversed(plan.steps):
+        if each.prefix in waiting:
+            waiting |= {other.prefix for other in plan.needed_by(each)}
+            if not receipts.has_settings(each, receipts.read_receipt(each)):
+                raise StudyError(
+                    f"params.yaml has changed since {each.folder} was made. Run again."
+                )
+    return step
+
+
+def _make(step: Step) -> None:
+    draft = STATE / step.receipt.with_suffix("")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{draft}.lock").open("w") as lock:
         # A job outlives a Snakemake that was killed, and may still be writing.
         fcntl.flock(lock, fcntl.LOCK_EX)
-        content = json.loads(order.read_bytes())
         hashes = Hashes()
-        code = receipts.code_snapshot(hashes)
-        for step in (Step(**fields) for fields in content["steps"]):
-            # Snakemake runs a current job only if the user forces it.
-            forced = content["current"] and step.sources is not None
-            if reason := "it was forced" if forced else receipts.why_outdated(step, hashes):
-                logging.getLogger().warning(f"Running {step.receipt}: {reason}")
-                run_step(step, order.with_suffix(".partial"), hashes, code)
+        if reason := receipts.why_outdated(step, hashes) or "it was forced" * is_forced(step):
+            logging.getLogger().warning(f"Running {step.receipt}: {reason}")
+            _run(step, draft, hashes)
         hashes.save()
 
 
-def run_step(step: Step, draft: Path, hashes: Hashes, code: dict[str, str | None]) -> None:
+def _run(step: Step, draft: Path, hashes: Hashes) -> None:
     """Work in `draft`, and replace the step's files only when all of the new ones are whole."""
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    inputs = receipts.inputs_hash(step, hashes)
-    import_module(f"adgraph.pipeline.stages.{step.stage}").run(step.spec, draft)
-    if receipts.inputs_hash(step, hashes) != inputs:
+    inputs = receipts.inputs_hash(step.inputs, step.sources, hashes)
+    step.run(draft)
+    if receipts.inputs_hash(step.inputs, step.sources, hashes) != inputs:
         raise StudyError(f"The inputs of {step.folder} changed while it was being made. Run again.")
 
-    names = [Path(file).relative_to(draft).as_posix() for file in receipts.files_under(draft)]
+    names = [Path(file).relative_to(draft).as_posix() for file in files_under(draft)]
     receipt = {
-        "spec": json.dumps(step.spec),
+        "settings": receipts.settings_of(step),
         "inputs": inputs,
         "outputs": {name: hashes.of_file(draft / name) for name in names},
-        "code": receipts.code_in_use(code) | receipts.own_code_in_use(step, hashes),
-        "libraries": receipts.libraries_in_use(step),
+        "code": code.package_code(step, _SNAPSHOT) | code.users_code(step, hashes),
+        "libraries": code.libraries(step),
     }
-    (draft / step.receipt.name).write_text(json.dumps(receipt, indent=1) + "\n")
+    write_json(receipt, draft / step.receipt.name)
     for name in receipts.read_receipt(step).get("outputs", {}):
         Path(step.folder, name).unlink(missing_ok=True)
         for subfolder in Path(name).parents[:-1]:
@@ -87,7 +100,3 @@ def run_step(step: Step, draft: Path, hashes: Hashes, code: dict[str, str | None
         Path(step.folder, name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(draft / name, Path(step.folder, name))
     shutil.rmtree(draft)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*map(Path, sys.argv[1:])))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from adgraph.analyses.fitting.tuning import log_softmax
 from adgraph.methods.interface import Floats, Ints
@@ -25,6 +24,8 @@ class Calibration:
 
 def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibration:
     """Platt's softened targets keep the slope finite when the classes do not overlap."""
+    from scipy.optimize import minimize  # slow to import
+
     n_classes = scores.shape[1]
     doubt = 1 / (np.bincount(labels, minlength=n_classes)[labels, None] + 2)
     targets = np.where(np.eye(n_classes, dtype=bool)[labels], 1 - doubt, doubt / (n_classes - 1))

@@ -5,14 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting.calibration import Calibration, fit_calibration, probability_metrics
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
-from adgraph.analyses.fitting.preparation import Conditions, Preparation
+from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.analyses.fitting.result import Cost
-from adgraph.analyses.fitting.tuning import Method, make_split
-from adgraph.data.dataset import Task
+from adgraph.analyses.fitting.tuning import make_split
+from adgraph.data.dataset import Dataset
 from adgraph.data.splits import cross_validation_splits, derive_seed
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
+from adgraph.methods.method import Method
 
 _COVARIANCE_SHRINKAGE = 0.2
 _TYPICAL_SHARE = 0.99
@@ -67,19 +69,25 @@ class Frozen:
 
 
 def freeze(
-    method: Method, task: Task, folds: int, seed: int, conditions: Conditions, compute: Compute
+    method: Method,
+    dataset: Dataset,
+    folds: int,
+    seed: int,
+    conditions: Conditions,
+    compute: Compute,
 ) -> tuple[Frozen, dict[str, float], Cost]:
     """The model, its out-of-fold metrics and its cost. All methods get the same folds."""
     seed = derive_seed(seed, "frozen")
-    labels = task.labels
-    partitions = cross_validation_splits(labels, min(folds, *task.class_sizes().values()), 1, seed)
+    labels = dataset.outcome.labels
+    folds = min(folds, *dataset.outcome.sizes().values())
+    partitions = cross_validation_splits(dataset.strata, folds, 1, seed)
     fit = partial(tune_and_fit, method, conditions=conditions, compute=compute)
-    scores, distances = np.empty((len(labels), len(task.classes))), np.empty(len(labels))
+    scores, distances = np.empty((len(labels), len(dataset.outcome.names))), np.empty(len(labels))
     cost = Cost()
     for partition in partitions:
-        training = task.take(partition.train)
+        training = dataset.take(partition.train)
         fitted = fit(training, seed=partition.seed)
-        seen, unseen = fitted.prepared(training), fitted.prepared(task.take(partition.test))
+        seen, unseen = fitted.prepared(training), fitted.prepared(dataset.take(partition.test))
         centre, spread = _score_scale(method, fitted, seen)
         raw = method.model.score_new(fitted.state, fitted.setting, unseen)
         scores[partition.test] = (raw - centre) / spread
@@ -94,12 +102,12 @@ def freeze(
         calibration = fit_calibration(scores[rest], labels[rest], weights[rest])
         probabilities[~rest] = np.exp(calibration.log_probabilities(scores[~rest]))
 
-    final = fit(task, seed=seed)
-    seen = final.prepared(task)
+    final = fit(dataset, seed=seed)
+    seen = final.prepared(dataset)
     centre, spread = _score_scale(method, final, seen)
     scaled = fit_calibration(scores, labels, weights)
     slope = scaled.slope / spread
-    reference = seen[labels == len(task.classes) - 1]
+    reference = seen[labels == len(dataset.outcome.names) - 1]
     norms = Norms(
         _precision(seen),
         _distances(seen, _precision(seen)),

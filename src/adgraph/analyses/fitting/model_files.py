@@ -1,25 +1,57 @@
 """A saved model: arrays in model.safetensors, and all else in model.json. Never a pickle."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from adgraph.analyses.fitting.calibration import Calibration
 from adgraph.analyses.fitting.frozen import Frozen, Norms
 from adgraph.analyses.fitting.preparation import Preparation
-from adgraph.analyses.fitting.tuning import Method
 from adgraph.data.confounds import Adjustment
+from adgraph.data.design import Design
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json
+from adgraph.methods.interface import Model
 
 FORMAT = 1
 
 
-def save_model(frozen: Frozen, description: Mapping[str, Any], folder: Path) -> None:
+class Recipe(BaseModel):
+    """The settings from which a model was made. New subjects are read with the same."""
+
+    method: str
+    method_label: str
+    experiment: str
+    task: str
+    feature_set: str
+    simulated: bool
+    design: Design
+    reader: dict[str, Any]
+    adni: dict[str, Any]
+    label: str
+    columns: dict[str, str]
+    visit: str | None
+    standard_labels: bool
+    rename: dict[str, str]
+
+
+class Description(Recipe):
+    """`module` is the last part of its model's name, and `validation` is out of fold."""
+
+    module: str
+    classes: list[str]
+    features: list[str]
+    validation: dict[str, float]
+    training_people: list[str]
+    usual_head_size: float | None
+    head_size_corrected: bool | None
+
+
+def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
     parts = {
         "state": frozen.state,
         "scaling": {"mean": frozen.preparation.mean, "sd": frozen.preparation.sd},
@@ -31,27 +63,27 @@ def save_model(frozen: Frozen, description: Mapping[str, Any], folder: Path) -> 
     text = {name: value for name, value in named.items() if isinstance(value, list | dict)}
     arrays = {name: np.array(value, order="C") for name, value in named.items() if name not in text}
     (folder / "model.safetensors").write_bytes(save(arrays))  # save_file hides it from colleagues
-    content = {"format": FORMAT, **description, "setting": frozen.setting, "values": text}
-    write_json(content, folder / "model.json")
+    content = {"format": FORMAT, **description.model_dump()}
+    write_json(content | {"setting": frozen.setting, "values": text}, folder / "model.json")
 
 
-def read_description(folder: Path) -> dict[str, Any]:
+def read_description(folder: Path) -> Description:
     try:
-        description: dict[str, Any] = read_json(folder / "model.json")
+        content = read_json(folder / "model.json")
+        if content.get("format") != FORMAT:
+            raise StudyError(
+                f"{folder} holds a model of format {content.get('format')}, and this adgraph "
+                f"reads format {FORMAT}. Upgrade adgraph."
+            )
+        return Description(**content)
     except (OSError, ValueError) as error:
         raise StudyError(f"{folder / 'model.json'} cannot be read: {error}") from None
-    if description.get("format") != FORMAT:
-        raise StudyError(
-            f"{folder} holds a model of format {description.get('format')}, and this adgraph "
-            f"reads format {FORMAT}. Upgrade adgraph."
-        )
-    return description
 
 
-def load_model(folder: Path) -> Frozen:
-    description = read_description(folder)
+def load_model(folder: Path, model: Model) -> Frozen:
+    content = read_json(folder / "model.json")
     try:
-        named = load_file(folder / "model.safetensors") | description["values"]
+        named = load_file(folder / "model.safetensors") | content["values"]
     except (OSError, SafetensorError) as error:
         raise StudyError(f"{folder / 'model.safetensors'} cannot be read: {error}") from None
 
@@ -60,8 +92,8 @@ def load_model(folder: Path) -> Frozen:
         return {key.removeprefix(prefix): named[key] for key in named if key.startswith(prefix)}
 
     return Frozen(
-        Method(description["module"], {}).model,
-        description["setting"],
+        model,
+        content["setting"],
         part("state"),
         Preparation(Adjustment(**part("adjustment")), **part("scaling")),
         Calibration(**part("calibration")),

@@ -1,27 +1,19 @@
 """The label-free steps between a task's features and a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.tuning import Method
-from adgraph.atlases.columns import feature_type, homologues
-from adgraph.data.confounds import Adjustment, Confounds, fit_adjustment
-from adgraph.data.dataset import Task
+from adgraph.analyses.analysis import Conditions
+from adgraph.data.block import Block, Column, Measure
+from adgraph.data.confounds import Adjustment, fit_adjustment
+from adgraph.data.dataset import Dataset
+from adgraph.errors import NotApplicable
+from adgraph.methods.graph.knn import knn_graph
 from adgraph.methods.interface import Data, Floats, Graph, Mask
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """What all the methods of an experiment have in common."""
-
-    class_weights: bool = False
-    confounds: Confounds = field(default_factory=Confounds)
-    neighbours: int | None = None
-    inner_folds: int = 5
-    clinical: Sequence[str] = ()
+from adgraph.methods.method import Method
+from adgraph.params import Confounds
 
 
 @dataclass(frozen=True)
@@ -36,39 +28,73 @@ class Preparation:
         return (self.adjustment.apply(features.to_numpy(float), covariates) - self.mean) / self.sd
 
 
-def fit_preparation(task: Task, confounds: Confounds, test: Mask | None = None) -> Preparation:
-    """Z-scoring sees all of `task`, but the correction of confounds never sees `test`."""
-    features = task.features.to_numpy(float)
+def view(method: Method, dataset: Dataset) -> Dataset:
+    """The dataset with only the features that this method takes."""
+    measures = list(dict.fromkeys(column.measure.name for column in dataset.columns))
+    if method.inputs == "demographics":
+        dataset = _demographics(dataset)
+    elif method.inputs in measures:
+        dataset = dataset.select(
+            [c.name for c in dataset.columns if c.measure.name == method.inputs]
+        )
+    elif method.inputs == "several" and len(measures) < 2:
+        raise NotApplicable(f"it needs two feature types, and there is only {measures[0]}")
+    elif method.inputs not in ("all", "several"):
+        raise NotApplicable(f"the inputs have no {method.inputs}")
+    if dataset.outcome.kind not in method.outcomes:
+        raise NotApplicable(f"it does not predict a {dataset.outcome.kind}")
+    if not method.gaps and dataset.features.isna().any(axis=None):
+        raise NotApplicable("it needs every feature of every subject")
+    return dataset
+
+
+def fit_preparation(
+    dataset: Dataset, confounds: Confounds, test: Mask | None = None
+) -> Preparation:
+    """Z-scoring sees all of `dataset`, but the correction of confounds never sees `test`."""
+    features = dataset.features.to_numpy(float)
     rows = slice(None) if test is None else ~test
-    adjustment = fit_adjustment(features[rows], task.covariates.iloc[rows], confounds)
-    adjusted = adjustment.apply(features, task.covariates)
+    adjustment = fit_adjustment(features[rows], dataset.covariates.iloc[rows], confounds)
+    adjusted = adjustment.apply(features, dataset.covariates)
     varies = np.ptp(features, axis=0) > 0
     return Preparation(adjustment, adjusted.mean(axis=0), np.where(varies, adjusted.std(axis=0), 1))
 
 
 def model_data(
     method: Method,
-    task: Task,
+    dataset: Dataset,
     preparation: Preparation,
     conditions: Conditions,
     graph: Graph | None = None,
 ) -> Data:
-    features = preparation.apply(task.features, task.covariates)
-    if method.inputs == "demographics":
-        return Data(features, len(task.classes))
+    features = preparation.apply(dataset.features, dataset.covariates)
     if method.graph and graph is None:
-        from adgraph.methods.graph.knn import (
-            knn_graph,  # other methods' results do not depend on it
-        )
-
         graph = knn_graph(features, conditions.neighbours)
-    columns = list(task.features.columns)
-    clinical = task.covariates[list(conditions.clinical)].to_numpy(float)
+    columns = dataset.columns
+    position = {column.name: index for index, column in enumerate(columns)}
+    clinical = dataset.covariates[list(conditions.clinical)].to_numpy(float)
     return Data(
         features,
-        len(task.classes),
+        len(dataset.outcome.names),
         graph,
-        np.array([feature_type(column) for column in columns]),
-        np.array(homologues(columns)),
+        np.array([column.measure.name for column in columns]),
+        np.array([position.get(c.homologue or c.name, own) for own, c in enumerate(columns)]),
         clinical if conditions.clinical else None,
+    )
+
+
+def _demographics(dataset: Dataset) -> Dataset:
+    """Age and sex. An unknown one gets an indicator, so that everyone stays in the same splits."""
+    given = dataset.covariates.filter(["age", "sex"]).dropna(axis=1, how="all")
+    if given.columns.empty:
+        raise NotApplicable("the participants table has neither age nor sex")
+    unknown = given.isna().loc[:, given.isna().any()].add_suffix("_unknown")
+    # Beside its indicator the stand-in's value is free; a constant keeps it out of test subjects.
+    known = pd.get_dummies(given.fillna({"age": 70.0}), drop_first=True)
+    features = pd.concat([known, unknown], axis=1).astype(float)
+    columns = tuple(
+        Column(name, name, Measure("covariate", "covariate")) for name in features.columns
+    )
+    return replace(
+        dataset, features=features, blocks=(Block("demographics", "Age and sex", columns),)
     )

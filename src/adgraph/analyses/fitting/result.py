@@ -18,7 +18,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     """`scores` are the test subjects', and `diagnostics` those of the chosen `setting`."""
 
     setting: Setting

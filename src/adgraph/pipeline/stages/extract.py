@@ -1,55 +1,95 @@
-"""extract: one table for the participants, and one for each feature set."""
+"""extract: a table for the participants and for each feature set, and what their columns mean."""
 
 import os
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from adgraph.data import stored
+from adgraph.data.block import Block
 from adgraph.data.extraction import Extraction
-from adgraph.files import read_json, read_tsv, write_json, write_tsv
-from adgraph.pipeline.stages.sources import read_features, read_people, simulation
-from adgraph.progress import Progress
+from adgraph.errors import StudyError
+from adgraph.files import read_json, write_json, write_tsv
+from adgraph.pipeline.step import FEATURES, Step
+from adgraph.sources.source import PARTICIPANTS, Source
 
-FEATURES = Path("results/features")
-
-
-def run(spec: dict[str, Any], out: Path) -> None:
-    name = spec["source"]
-    if name == "participants":
-        people = read_people(spec)
-        write_tsv(people, out / "participants.tsv")
-        text = list(people.select_dtypes(exclude="number").columns)
-        write_json({"text": text}, out / "participants.json")
-        if "simulation" in spec:
-            write_tsv(simulation(spec).atrophy, out / "simulated_atrophy.tsv")
-        return
-
-    threads = int(os.environ.get("ADGRAPH_THREADS", "1"))
-    extraction: Any = read_features(spec, threads=threads, progress=Progress(name, "maps").update)
-    write_tsv(extraction.features, out / f"{name}.tsv")
-    excluded = pd.DataFrame(
-        sorted(extraction.excluded.items()), columns=["participant_id", "reason"]
-    )
-    write_tsv(excluded, out / f"{name}_excluded.tsv")
-    visits = pd.DataFrame(sorted(extraction.visits.items()), columns=["participant_id", "visit"])
-    write_tsv(visits, out / f"{name}_visits.tsv")
-    write_json(extraction.provenance, out / f"{name}_provenance.json")
-    if getattr(extraction, "mean_map", None) is not None:
-        extraction.mean_map.to_filename(out / "aal90_mean.nii.gz")
-        extraction.atlas_image.to_filename(out / "aal90_atlas.nii.gz")
-        write_tsv(extraction.similarity.to_frame("similarity"), out / "aal90_similarity.tsv")
+PEOPLE = [f"{FEATURES}/{PARTICIPANTS}.tsv", f"{FEATURES}/{PARTICIPANTS}.json"]
+BLOCKS = f"{FEATURES}/blocks.json"
+ATROPHY = f"{FEATURES}/simulated_atrophy.tsv"
 
 
-def read_people_table(path: Path = FEATURES / "participants.tsv") -> pd.DataFrame:
+@dataclass(frozen=True)
+class Read(Step):
+    stage = "extract"
+
+    source: Source[Any]
+
+    @property
+    def prefix(self) -> str:
+        return f"{FEATURES}/{self.source.name}"
+
+    @property
+    def outputs(self) -> list[str]:
+        endings = (".tsv", "_excluded.tsv", "_visits.tsv", "_provenance.json")
+        return PEOPLE if self.source.name == PARTICIPANTS else [self.prefix + e for e in endings]
+
+    @cached_property
+    def sources(self) -> list[str] | None:
+        locations = self.source.locations
+        missing = [path for path in locations if not path.exists()]
+        if missing and missing == locations:
+            return None
+        if missing:
+            raise StudyError(
+                *(f"{path} is in params.yaml, but does not exist." for path in missing)
+            )
+        return [str(path) for path in self.source.files()]
+
+    def run(self, out: Path) -> None:
+        self.write(self.source.read(int(os.environ.get("ADGRAPH_THREADS", "1"))), out)
+
+    def write(self, found: pd.DataFrame | Extraction, out: Path) -> None:
+        if isinstance(found, Extraction):
+            stored.write_extraction(found, out, self.source.name)
+        else:
+            write_tsv(found, out / f"{PARTICIPANTS}.tsv")
+            write_json({"text": stored.text_columns(found)}, out / f"{PARTICIPANTS}.json")
+
+
+@dataclass(frozen=True)
+class Describe(Step):
+    """Narrows each block to the columns that its table has. It follows all of the `tables`."""
+
+    stage = "extract"
+
+    blocks: list[Block]
+    tables: list[str]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [BLOCKS]
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.tables
+
+    def run(self, out: Path) -> None:
+        blocks = tuple(
+            block.select(
+                pd.read_table(f"{FEATURES}/{block.name}.tsv", index_col=0, nrows=0).columns
+            )
+            for block in self.blocks
+        )
+        write_json(stored.BLOCKS.dump_python(blocks), out / Path(BLOCKS).name)
+
+
+def read_blocks() -> dict[str, Block]:
+    return {block.name: block for block in stored.BLOCKS.validate_python(read_json(BLOCKS))}
+
+
+def read_people(path: str = PEOPLE[0]) -> pd.DataFrame:
     """A table of people, with the participants table's text columns as text."""
-    text = read_json(FEATURES / "participants.json")["text"]
-    return read_tsv(path, tuple(text)).set_index("participant_id")
-
-
-def read_extracted(name: str) -> Extraction:
-    excluded = read_tsv(FEATURES / f"{name}_excluded.tsv").set_index("participant_id")["reason"]
-    features = read_tsv(FEATURES / f"{name}.tsv").set_index("participant_id")
-    reasons = {str(subject): reason for subject, reason in excluded.items()}
-    visits = dict(read_tsv(FEATURES / f"{name}_visits.tsv", ("visit",)).to_numpy())
-    return Extraction(features, reasons, read_json(FEATURES / f"{name}_provenance.json"), visits)
+    return stored.read_rows(path, read_json(PEOPLE[1])["text"])

@@ -1,71 +1,81 @@
-"""Scores, statistics and region rankings: results/summary."""
+"""rank: scores, statistics and region rankings."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from adgraph.files import read_json, read_tsv, write_json, write_tsv
-from adgraph.pipeline.stages.left_out import without_left_out
-from adgraph.scoring.finished_runs import FinishedRun, TaskCohort
-from adgraph.scoring.summary import summarise, summary_table
-
-_EXPERIMENT_OF = {
-    "label-ratio": "label-ratio",
-    "sensitivity": "label-ratio",
-    "nested-cv": "nested-cv",
-    "leave-site-out": "nested-cv",
-    "regression": "nested-cv",
-    "permutation": "nested-cv",
-}
-_RUN_FILES = ("splits", "predictions", "importance", "sensitivity", "permutations")
+from adgraph.analyses.analysis import Run, Summary, Task
+from adgraph.analyses.catalog import ANALYSES, TABLES
+from adgraph.data.stored import read_dataset
+from adgraph.errors import StudyError
+from adgraph.files import write_json, write_tsv
+from adgraph.pipeline.stages.subset import dataset_files
+from adgraph.pipeline.stages.train import RUNS, finished
+from adgraph.pipeline.step import SUMMARY, Step
+from adgraph.scoring.confound_check import confound_rows
+from adgraph.scoring.finished_runs import FinishedRun, Row, TaskCohort
+from adgraph.scoring.ranking import regions_over_tasks
 
 
-def run(spec: dict[str, Any], out: Path) -> None:
-    spec = without_left_out(spec)
-    tasks = {(task["experiment"], task["name"]): _read_task(task) for task in spec["tasks"]}
-    finished, frozen, cost = [], [], []
-    for entry in spec["runs"]:
-        analysis, method, folders = entry["analysis"], entry["method"], entry["folders"]
-        files = _join_parts([Path(folder) for folder in folders])
-        spent = files["splits"].reindex(columns=["fits", "epochs"]).sum().astype(int)
-        cost.append({"method": method, "fits": spent["fits"], "epochs": spent["epochs"]})
-        if analysis == "frozen":
-            models = [read_json(Path(folder) / "model.json") for folder in folders]
-            frozen += [model | model["validation"] | {"method": method} for model in models]
-        else:
-            task = tasks[_EXPERIMENT_OF[analysis], entry["task"]]
-            finished.append(FinishedRun(analysis, task, method, entry["selects"], files))
+@dataclass(frozen=True)
+class Rank(Step):
+    """It fans in from these, and never from the folders that happen to be there."""
 
-    tables = summarise(list(tasks.values()), finished, spec["top"], spec["seed"])
-    tables["frozen"] = summary_table("frozen", frozen)
-    tables["cost"] = summary_table("cost", cost).groupby("method", sort=False).sum().reset_index()
-    data = "simulated" if spec["simulated"] else "real"
-    for name, table in tables.items():
-        write_tsv(table.assign(data=data), out / f"{name}.tsv")
-    write_json({"data": data} | _headline(tables["overall"]), out / "metrics.json")
+    stage = "rank"
 
+    tasks: list[Task]
+    runs: list[Run]
+    top: int
+    seed: int
+    simulated: bool
 
-def _read_task(task: dict[str, Any]) -> TaskCohort:
-    folder = Path(task["folder"])
-    subjects = read_tsv(folder / "subjects.tsv").set_index("participant_id")
-    features = read_json(folder / "task.json")["features"]
-    return TaskCohort(task["experiment"], task["name"], task["classes"], features, subjects)
+    @property
+    def outputs(self) -> list[str]:
+        return [*(f"{SUMMARY}/{name}.tsv" for name in TABLES), f"{SUMMARY}/metrics.json"]
 
+    @property
+    def inputs(self) -> list[str]:
+        datasets = (file for task in self.tasks for file in dataset_files(task))
+        return [RUNS, *datasets, *(folder for run in self.runs for folder in run.folders)]
 
-def _join_parts(folders: list[Path]) -> dict[str, pd.DataFrame]:
-    return {
-        name: pd.concat(
-            [
-                read_tsv(folder / f"{name}.tsv", ("truth", "prediction", "score"))
-                for folder in folders
-            ],
-            ignore_index=True,
-        )
-        for name in _RUN_FILES
-        if any((folder / f"{name}.tsv").exists() for folder in folders)
-    }
+    def run(self, out: Path) -> None:
+        runs, listed = finished(self.runs)
+        if not runs:
+            why = "; ".join(dict.fromkeys(listed["method"] + ": " + listed["left_out"]))
+            raise StudyError(f"None of the methods in params.yaml can run on these data ({why}).")
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for summary in self._summaries(runs):
+            for name, more in summary.items():
+                rows[name] += more
+
+        def table(name: str) -> pd.DataFrame:
+            return pd.DataFrame(rows[name], columns=TABLES[name].split())
+
+        rows["regions_over_tasks"] += regions_over_tasks(table("regions"), self.top)
+        spent = listed[listed["left_out"].isna()].groupby("method", sort=False)[["fits", "epochs"]]
+        tables = {name: table(name) for name in TABLES} | {"cost": spent.sum().reset_index()}
+        data = "simulated" if self.simulated else "real"
+        for name, each in tables.items():
+            write_tsv(each.assign(data=data), out / f"{name}.tsv")
+        write_json({"data": data} | _headline(tables["overall"]), out / "metrics.json")
+
+    def _summaries(self, runs: list[Run]) -> Iterator[Summary]:
+        cohorts = {
+            task.folder: TaskCohort(task.experiment, task.name, read_dataset(task.folder))
+            for task in self.tasks
+        }
+        yield from ({"confounds": confound_rows(cohort, self.seed)} for cohort in cohorts.values())
+        rivals = defaultdict(list)
+        for run in runs:
+            folders = list(map(Path, run.folders))
+            done = FinishedRun(run.analysis, cohorts[run.task.folder], run.method, folders)
+            rivals[run.analysis, run.task.folder].append(done)
+            yield ANALYSES[run.analysis].summarise(done, self.top)
+        yield from (ANALYSES[analysis].compare(group) for (analysis, _), group in rivals.items())
 
 
 def _headline(overall: pd.DataFrame) -> dict[str, Any]:

@@ -1,53 +1,72 @@
-"""Figures, tables and one HTML page: results/report."""
+"""report: figures, tables and one HTML page."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from nibabel import Nifti1Image
-
+from adgraph.analyses.analysis import Run, Task
+from adgraph.analyses.catalog import TABLES
+from adgraph.data.stored import read_dataset
 from adgraph.files import read_json, read_tsv
-from adgraph.pipeline.stages.left_out import without_left_out
-from adgraph.report.page import write_report
-from adgraph.report.results import Maps, Results
-from adgraph.scoring.summary import COLUMNS
+from adgraph.pipeline.stages.extract import ATROPHY, read_blocks
+from adgraph.pipeline.stages.subset import CLASS_SIZES, SUBJECTS
+from adgraph.pipeline.stages.train import RUNS, finished
+from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
+from adgraph.report.results import Maps, Procedure, Results
 
-_FEATURES, _COHORT, _SUMMARY = (Path("results", name) for name in ("features", "cohort", "summary"))
 _USERS_TEXT = ("method", "other", "group", "reference", "score")
 
 
-def run(spec: dict[str, Any], out: Path) -> None:
-    spec = without_left_out(spec)
-    folders = {(task["experiment"], task["name"]): Path(task["folder"]) for task in spec["tasks"]}
-    atrophy = _FEATURES / "simulated_atrophy.tsv"
-    results = Results(
-        spec=spec,
-        summary={
-            name: read_tsv(
-                _SUMMARY / f"{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
-            )
-            for name in COLUMNS
-        },
-        subjects=read_tsv(_COHORT / "subjects.tsv"),
-        exclusions=read_tsv(_COHORT / "exclusions.tsv"),
-        counts=read_json(_COHORT / "counts.json"),
-        class_sizes={
-            key: read_tsv(folder / "subjects.tsv")["label"].value_counts()
-            for key, folder in folders.items()
-        },
-        features={key: read_json(path / "task.json")["features"] for key, path in folders.items()},
-        provenance={
-            name: read_json(_FEATURES / f"{name}_provenance.json") for name in spec["feature_sets"]
-        },
-        maps=_read_maps() if "aal90" in spec["feature_sets"] else None,
-        planted=frozenset(read_tsv(atrophy)["region"] if atrophy.exists() else ()),
-    )
-    write_report(results, out)
+@dataclass(frozen=True)
+class Report(Step):
+    stage = "report"
+
+    tasks: list[Task]
+    runs: list[Run]
+    procedure: Procedure
+
+    @property
+    def outputs(self) -> list[str]:
+        return [f"{REPORT}/report.html"]
+
+    @property
+    def inputs(self) -> list[str]:
+        return [FEATURES, COHORT, CLASS_SIZES, RUNS, SUMMARY]
+
+    def run(self, out: Path) -> None:
+        from adgraph.report.page import write_report  # matplotlib is slow to import
+
+        (runs, listed), blocks = finished(self.runs), read_blocks()
+        results = Results(
+            procedure=self.procedure,
+            all_tasks=self.tasks,
+            all_runs=runs,
+            left_out=listed.dropna(subset="left_out"),
+            summary={
+                name: read_tsv(
+                    f"{SUMMARY}/{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
+                )
+                for name in TABLES
+            },
+            subjects=read_tsv(SUBJECTS),
+            exclusions=read_tsv(f"{COHORT}/exclusions.tsv"),
+            counts=read_json(f"{COHORT}/counts.json"),
+            class_sizes=read_tsv(CLASS_SIZES),
+            blocks=blocks,
+            features={task.folder: read_dataset(task.folder).columns for task in self.tasks},
+            provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},
+            maps=next(filter(None, map(_maps, blocks)), None),
+            planted=frozenset(read_tsv(ATROPHY)["region"] if self.procedure.simulated else ()),
+        )
+        write_report(results, out)
 
 
-def _read_maps() -> Maps | None:
-    if not (_FEATURES / "aal90_mean.nii.gz").exists():
+def _maps(name: str) -> Maps | None:
+    from nibabel import Nifti1Image  # slow to import
+
+    start = f"{FEATURES}/{name}"
+    if not Path(f"{start}_mean.nii.gz").exists():
         return None
     mean, atlas = (
-        Nifti1Image.from_filename(_FEATURES / f"aal90_{name}.nii.gz") for name in ("mean", "atlas")
+        Nifti1Image.from_filename(f"{start}_{kind}.nii.gz") for kind in ("mean", "atlas")
     )
-    return Maps(mean, atlas, read_tsv(_FEATURES / "aal90_similarity.tsv")["similarity"])
+    return Maps(mean, atlas, read_tsv(f"{start}_similarity.tsv")["similarity"])

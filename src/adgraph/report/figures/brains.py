@@ -9,26 +9,21 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
+from adgraph.data.block import Column
 from adgraph.methods.interface import Floats, Ints, Mask
 from adgraph.report import anatomy
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.frequency import chosen_regions
 from adgraph.report.figures.style import WIDTH, wrapped
 from adgraph.report.results import Results
-from adgraph.report.wording import MEASURES
 
-_NOTES = {
-    "surface": "Parcels have Desikan's borders, on the inflated fsaverage5 surface.",
-    "aal": "The slices are of the MNI template, with the left on the left.",
-    "desikan": "Nuclei are on the MNI template, the left on the left. Ventricles are left out.",
-}
 # In inches.
 _TITLE, _CAPTIONS, _COLOUR_BAR = 0.22, 0.16, 0.55
 
 
 def top_regions(results: Results, experiment: str, method: str) -> Blocks:
     rows = [
-        (f"{wrapped(task, 60)}: {MEASURES[measure]}", values)
+        (f"{wrapped(task, 60)}: {measure.words}", values)
         for task, chosen in chosen_regions(results, experiment, method).items()
         for measure, values in anatomy.by_measure(chosen).items()
     ]
@@ -37,8 +32,8 @@ def top_regions(results: Results, experiment: str, method: str) -> Blocks:
     colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 0.88, 128)))
     scale = ScalarMappable(Normalize(0, 1), colours)
     drawn = [next(iter(values)) for _, values in rows]
-    notes = dict.fromkeys(_NOTES[anatomy.picture_kind(column)] for column in drawn)
-    source = " After Fig. 5 of Zhu et al." if method == "idgcn" else ""
+    notes = dict.fromkeys(map(anatomy.note_on, drawn))
+    source = " After Fig. 5 of Zhu et al." * (method == results.proposed("label-ratio").name)
     yield Plot(
         f"brain_{experiment}_{method}",
         f"The top {results.top} regions of {results.label(method)}",
@@ -76,9 +71,9 @@ def atlas_over_mean_map(results: Results) -> Blocks:
 
 
 def brain_rows(
-    rows: Sequence[tuple[str, Mapping[str, float]]], scale: ScalarMappable, label: str
+    rows: Sequence[tuple[str, Mapping[Column, float]]], scale: ScalarMappable, label: str
 ) -> Figure:
-    """A titled row of views for each set of values, which are of one feature type."""
+    """A titled row of views for each set of values, which are of one measure."""
     views = [anatomy.views_of(next(iter(values))) for _, values in rows]
     pictures = [_coloured(row, values, scale) for row, (_, values) in zip(views, rows, strict=True)]
     heights = [WIDTH * picture.shape[0] / picture.shape[1] for picture in pictures]
@@ -95,7 +90,7 @@ def brain_rows(
 
 
 def _coloured(
-    views: Sequence[anatomy.View], values: Mapping[str, float], scale: ScalarMappable
+    views: Sequence[anatomy.View], values: Mapping[Column, float], scale: ScalarMappable
 ) -> Floats:
     table = anatomy.label_values(values)
     colours = np.where(np.isnan(table)[:, None], 1, scale.to_rgba(np.nan_to_num(table))[:, :3])

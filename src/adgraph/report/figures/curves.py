@@ -4,13 +4,13 @@ import numpy as np
 
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import GREY, PALETTE, legend_above, look, panels, wrapped
-from adgraph.report.results import ABLATIONS, Results
+from adgraph.report.results import Results
 from adgraph.report.wording import PARAMETERS
 
 
 def roc(results: Results, experiment: str) -> Blocks:
     rows = results.rows("roc", experiment=experiment)
-    rows = rows[~rows["method"].isin(ABLATIONS)]
+    rows = rows[~rows["method"].isin(results.ablations)]
     if rows.empty:
         return
     tasks = list(rows["task"].unique())

@@ -3,19 +3,17 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from adgraph.atlases.columns import readable_name
+from adgraph.data.block import Column
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import WIDTH, look, wrapped
-from adgraph.report.results import PAPER_RANKERS, Results
+from adgraph.report.results import Results
 from adgraph.scoring.ranking import in_top
 
 
 def over_tasks(results: Results) -> Blocks:
     """The number of tasks whose top regions hold each region, for the few-label rankers."""
     rows = results.rows("regions_over_tasks", experiment="label-ratio")
-    wanted = dict.fromkeys(
-        [*PAPER_RANKERS["label-ratio"], *results.featured_rankers("label-ratio")]
-    )
+    wanted = results.tabulated_rankers("label-ratio")
     rows = rows[rows["method"].isin(wanted) & (rows["tasks"] > 0)]
     n_tasks = len(results.tasks("label-ratio"))
     if rows.empty or n_tasks < 2:
@@ -34,7 +32,8 @@ def over_tasks(results: Results) -> Blocks:
         panel.set(xlim=(0, n_tasks), ylim=(len(counts), -1), yticks=[])
         panel.set_xticks(range(0, n_tasks + 1, -(-n_tasks // 6)))
         panel.grid(axis="x")
-    axes[0].set_yticks(range(len(counts)), map(readable_name, counts.index), fontsize=6.5)
+    names = [results.columns[region].label for region in counts.index]
+    axes[0].set_yticks(range(len(counts)), names, fontsize=6.5)
     axes[0].tick_params(axis="y", length=0)
     figure.supxlabel(f"Tasks with the region in their top {results.top}")
     yield Plot(
@@ -46,10 +45,12 @@ def over_tasks(results: Results) -> Blocks:
     )
 
 
-def chosen_regions(results: Results, experiment: str, method: str) -> dict[str, dict[str, float]]:
+def chosen_regions(
+    results: Results, experiment: str, method: str
+) -> dict[str, dict[Column, float]]:
     """For each task that has any, the frequency of each of its top regions."""
     rows = results.rows("regions", experiment=experiment, method=method)
     return {
-        str(task): dict(zip(top["region"], top["frequency"], strict=True))
+        str(task): dict(zip(top["region"].map(results.columns), top["frequency"], strict=True))
         for task, top in rows[in_top(rows, results.top)].groupby("task", sort=False)
     }

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import GREY, legend_above, look, panels, wrapped
-from adgraph.report.results import ABLATIONS, Results
+from adgraph.report.results import Results
 
 
 def overview(results: Results, experiment: str) -> Blocks:
@@ -30,7 +30,7 @@ def overview(results: Results, experiment: str) -> Blocks:
 
 def by_label_ratio(results: Results) -> Blocks:
     rows = results.rows("scores", experiment="label-ratio", metric="accuracy")
-    rows = rows[~rows["method"].isin(ABLATIONS)]
+    rows = rows[~rows["method"].isin(results.ablations)]
     if rows.empty:
         return
     methods, ratios = rows["method"].unique(), np.sort(rows["label_ratio"].unique())
@@ -60,16 +60,17 @@ def by_label_ratio(results: Results) -> Blocks:
 
 
 def ablations(results: Results) -> Blocks:
-    order = ["idgcn", *ABLATIONS, "gcn"]
+    whole = results.proposed("label-ratio")
+    order = [whole.name, *whole.paper.stripped]
     rows = results.rows("scores", experiment="label-ratio", metric="accuracy", method=order)
-    if not rows["method"].isin(ABLATIONS).any():
+    if not rows["method"].isin(results.ablations).any():
         return
     largest = rows["label_ratio"].max()
     rows = rows[rows["label_ratio"] == largest]
     rows = rows.assign(ci_low=rows["mean"] - rows["sd"], ci_high=rows["mean"] + rows["sd"])
     yield Plot(
         "ablations",
-        "IDGCN without each of its parts",
+        f"{whole.label} without each of its parts",
         f"Mean accuracy and its standard deviation over the splits, with {wording.ratio(largest)} "
         "of subjects labelled. After Fig. 6 of Zhu et al.",
         _dots(results, rows, order, "Accuracy (%)"),
@@ -78,7 +79,7 @@ def ablations(results: Results) -> Blocks:
 
 def top_region_accuracy(results: Results) -> Blocks:
     rows = results.rows("diagnostics", experiment="label-ratio", metric="top_accuracy")
-    rows = rows[~rows["method"].isin(ABLATIONS)]
+    rows = rows[~rows["method"].isin(results.ablations)]
     if not rows.empty:
         yield Plot(
             "accuracy_of_top_regions",

@@ -42,13 +42,13 @@ _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#e69f00", "#56b4e9", "#cc79a7", "#
 _FURTHER = ("#882255", "#999933", "#44aa99", "#aa4499", "#117733")
 _MARKERS = "os^vDP<>Xh*p"
 PALETTE = tuple(zip(_COLOURS + _FURTHER, _MARKERS, strict=True))
-_FAMILIES = (
-    ("idgcn", "gcn", "glcn", "agnn", "rfslda", "anova", "idgcn-plus"),
-    ("gm-com", "lasso-com", "gm-concat", "gm-gmv", "lasso-gmv", "gm-ct", "lasso-ct"),
-)
-_LOOKS = {
-    method: (*PALETTE[place], "-") for family in _FAMILIES for place, method in enumerate(family)
-} | {"logistic": (INK, "X", "--"), "svm": ("#666666", ">", "-."), "demographics": (GREY, "x", ":")}
+# A method's `look` is its place here. The baselines count from the end.
+_LOOKS = [
+    *((*pair, "-") for pair in PALETTE),
+    (GREY, "x", ":"),
+    ("#666666", ">", "-."),
+    (INK, "X", "--"),
+]
 
 
 def own_style(changes: dict[str, Any] | None = None) -> AbstractContextManager[None]:
@@ -58,10 +58,11 @@ def own_style(changes: dict[str, Any] | None = None) -> AbstractContextManager[N
 
 def look(results: Results, method: str) -> dict[str, Any]:
     """A method's line, the same in every figure."""
-    if method in _LOOKS:
-        colour, marker, line = _LOOKS[method]
+    if (place := results.methods[method].look) is not None:
+        colour, marker, line = _LOOKS[place]
     else:
-        place = sorted({run["method"] for run in results.spec["runs"]} - set(_LOOKS)).index(method)
+        plain = {run.method.name for run in results.all_runs if run.method.look is None}
+        place = sorted(plain).index(method)
         colour, marker, line = _FURTHER[place % len(_FURTHER)], _MARKERS[-1 - place % 12], "--"
     return {"color": colour, "marker": marker, "linestyle": line, "label": results.label(method)}
 

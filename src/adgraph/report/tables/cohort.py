@@ -37,7 +37,7 @@ def inclusion(results: Results) -> Blocks:
 
 def cohort(results: Results) -> Blocks:
     rows = []
-    for name in results.spec["feature_sets"]:
+    for name in results.blocks:
         for label, people in results.subjects[results.subjects[name]].groupby("label"):
             row = {"Features": results.atlas_name(name), "Group": label, "People": len(people)}
             for column, (heading, describe) in _DESCRIPTIONS.items():
@@ -58,15 +58,16 @@ def cohort(results: Results) -> Blocks:
 
 def tasks(results: Results) -> Blocks:
     rows = []
-    for task in results.spec["tasks"]:
-        sizes = results.class_sizes[task["experiment"], task["name"]]
+    by_task = results.class_sizes.groupby(["experiment", "task"])
+    for task in results.all_tasks:
+        sizes = wording.records(by_task.get_group((task.experiment, task.name)))
         rows.append(
             {
-                "Experiment": ANALYSES[task["experiment"]],
-                "Task": task["name"],
-                "Classes (people)": ", ".join(f"{c} ({sizes[c]})" for c in task["classes"]),
-                "Atlas": results.atlas_name(task["feature_set"]),
-                "Features": len(results.features[task["experiment"], task["name"]]),
+                "Experiment": ANALYSES[task.experiment],
+                "Task": task.name,
+                "Classes (people)": ", ".join(f"{row.label} ({row.people})" for row in sizes),
+                "Atlas": results.atlas_name(task.design.feature_set),
+                "Features": len(results.features[task.folder]),
             }
         )
     caption = "The first class is the positive one. After Table 1 of Zhu et al."

@@ -3,33 +3,35 @@
 import json
 from typing import Any
 
+from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, records
 
 
 def left_out(results: Results) -> Blocks:
+    """An analysis is not named if its whole experiment was left out for the same reason."""
+    rows = results.left_out.drop_duplicates(["experiment", "method", "left_out"])
     yield from Table.of(
         "left_out",
         "Methods that were left out",
         "They were asked for, but these data cannot support them.",
         [
             {
-                "Experiment": ANALYSES[entry["experiment"]],
-                "Method": results.label(entry["method"]),
-                "Reason": entry["reason"],
+                "Experiment": ANALYSES[row.analysis],
+                "Method": results.label(row.method),
+                "Reason": row.left_out,
             }
-            for entry in results.spec["left_out"]
+            for row in records(rows)
         ],
     )
 
 
 def grids(results: Results) -> Blocks:
     rows = []
-    for experiment in ("label-ratio", "nested-cv"):
-        for method, grid in {
-            run["method"]: run["grid"] for run in results.runs(experiment)
-        }.items():
+    for experiment in EXPERIMENTS:
+        tried = {run.method.name: run.method.grid for run in results.runs(experiment)}
+        for method, grid in tried.items():
             chosen = results.rows("settings", experiment=experiment, method=method)
             shares = chosen.groupby(["setting", "value"])["share"].sum().reset_index()
             most = shares.sort_values("share", kind="stable").groupby("setting")["value"].last()

@@ -2,22 +2,21 @@
 
 import pandas as pd
 
-from adgraph.atlases.columns import readable_name
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
-from adgraph.report.results import ABLATIONS, PAPER_RANKERS, Results
+from adgraph.report.results import Results
 from adgraph.scoring.ranking import in_top
 
 
 def over_tasks(results: Results, experiment: str) -> Blocks:
     """A column for each of the paper's rankers, and for those that the report features."""
     rows = results.rows("regions_over_tasks", experiment=experiment)
-    methods = [*PAPER_RANKERS[experiment], *results.featured_rankers(experiment)]
+    methods = results.tabulated_rankers(experiment)
     top = rows[in_top(rows, results.top) & rows["method"].isin(methods)]
     ranks: dict[int, dict[str, object]] = {}
     for row in wording.records(top):
         cells = ranks.setdefault(row.rank, {"Rank": row.rank})
-        cells[results.label(row.method)] = readable_name(row.region)
+        cells[results.label(row.method)] = results.columns[row.region].label
     source = " After Table 2 of Zhu et al." if experiment == "label-ratio" else ""
     yield from Table.of(
         f"top_regions_{experiment}",
@@ -39,7 +38,7 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
             {
                 "Task": row.task,
                 "Rank": row.rank,
-                "Region": readable_name(row.region),
+                "Region": results.columns[row.region].label,
                 "Chosen (% of splits)": wording.number(100 * row.frequency, 0),
                 "Hedges' g": wording.number(row.effect_size, sign="+"),
                 "Direction": wording.direction(row),
@@ -51,15 +50,13 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
 
 def stability(results: Results, experiment: str) -> Blocks:
     rows = results.rows("stability", experiment=experiment)
-    features = {
-        name for key, names in results.features.items() if key[0] == experiment for name in names
-    }
+    features = {c.name for task in results.tasks(experiment) for c in results.features[task.folder]}
     planted = (
         f" In brackets: how many of the method's top {results.top} are among the "
         f"{len(results.planted & features)} of {len(features)} features that the simulator changed."
     )
     cells: dict[str, dict[str, str]] = {}
-    for row in wording.records(rows[~rows["method"].isin(ABLATIONS)]):
+    for row in wording.records(rows[~rows["method"].isin(results.ablations)]):
         cell = wording.number(row.stability)
         if results.planted:
             ranking = results.rows(

@@ -4,7 +4,7 @@ import pandas as pd
 
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
-from adgraph.report.results import PROPOSED, Results
+from adgraph.report.results import Results
 from adgraph.report.wording import METRIC_NAMES, p_value, percent, records, with_interval, with_sd
 from adgraph.scoring.statistics import SMALLEST_CELL
 
@@ -29,7 +29,7 @@ def scores(results: Results, experiment: str) -> Blocks:
         "nested-cv": ("Scores in nested CV", "test folds. After Table 1 of Liu et al."),
         "leave-site-out": ("Scores on sites that were left out of training", "held-out sites."),
     }[experiment]
-    many = any(len(task["classes"]) > 2 for task in results.tasks(experiment))
+    many = any(len(task.classes) > 2 for task in results.tasks(experiment))
     means = " With over two classes, the last three are one-against-rest means." * many
     caption = f"In %, mean ± SD over the {source}{means}"
     yield from Table.of(f"scores_{experiment}", title, caption, _by_task(list(rows.values())))
@@ -50,15 +50,15 @@ def leader_tests(results: Results, experiment: str) -> Blocks:
 
 
 def proposed_tests(results: Results, experiment: str) -> Blocks:
-    method = PROPOSED[experiment]
+    method = results.proposed(experiment).name
     yield from Table.of(
         f"tests_{method}",
         f"{results.label(method)} against the others, in accuracy",
         f"The paper's own method on the paper's own metric, over all splits. {_TESTS}",
         [
-            {"Task": task["name"]} | row
+            {"Task": task.name} | row
             for task in results.tasks(experiment)
-            for row in _tests(results, experiment, task["name"], method, "accuracy")
+            for row in _tests(results, experiment, task.name, method, "accuracy")
         ],
     )
 

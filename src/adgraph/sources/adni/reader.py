@@ -27,14 +27,12 @@ _COLUMN_TYPES = {
 
 
 def read_adni(
-    folder: Path | str,
-    *,
-    horizon_months: int = 36,
-    window_days: int = 90,
-    accepted_qc: Collection[str] = ("Pass", "Unrated"),
-    subcortical: bool = False,
-    thickness_sd: bool = False,
-    at_entry: bool = False,
+    folder: Path,
+    layout: Layout,
+    at_entry: bool,
+    horizon_months: int,
+    window_days: int,
+    accepted_qc: Collection[str],
 ) -> tuple[pd.DataFrame, Extraction]:
     """Participants, as `read_participants` gives them, and their features.
 
@@ -44,8 +42,7 @@ def read_adni(
     the `visit` that a map must be of.
     """
     accepted = accepted_ratings(accepted_qc)
-    layout = Layout(subcortical=subcortical, thickness_sd=thickness_sd)
-    tables = read_adni_tables(Path(folder))
+    tables = read_adni_tables(folder)
     clinical = Clinical(tables)
     scans = first_visits(tables, layout)
     known = ptids(tables.values())

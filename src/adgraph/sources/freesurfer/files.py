@@ -54,7 +54,7 @@ class Sources:
 
 
 def input_files(paths: Iterable[Path | str]) -> list[Path]:
-    """Every file whose content or presence can change what `read_desikan68` returns."""
+    """Every file whose content or presence can change what `read_freesurfer` returns."""
     files = []
     for sources in find_sources(paths):
         files += sources.tables

@@ -1,10 +1,11 @@
 """The columns of the Desikan-68 feature set."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from adgraph.atlases.desikan import HEMISPHERES, NOT_IN_DKT, PARCELS, SUBCORTICAL
+from adgraph.atlases.desikan import ATLAS, HEMISPHERES, NOT_IN_DKT, PARCELS, SUBCORTICAL
+from adgraph.data.block import VOLUME, Column, Measure
 
 HEAD_SIZE = "eTIV"
 ATLAS_NAMES = {"desikan": "Desikan-Killiany, 68 regions", "dkt": "DKT, 62 regions"}
@@ -16,6 +17,13 @@ OTHER_ATLAS = {
     "dkt": "holds the Desikan atlas (34 regions a side), not DKT (31). Run aparcstats2table with "
     "--parc aparc.DKTatlas, or set desikan68.parcellation to desikan in params.yaml",
 }
+_MEASURES = (
+    VOLUME,
+    # A spreadsheet that takes the point for a thousands separator turns 2.307 mm into 2307.
+    Measure("thickness", "thickness", "mm", above=0, at_most=10),
+    Measure("thicknessstd", "thickness SD", "mm", above=0, is_feature=False),
+    replace(VOLUME, name="subcortical", words="subcortical volume"),
+)
 
 
 def version_notes(software: Collection[str]) -> list[str]:
@@ -69,3 +77,15 @@ class Layout:
     @cached_property
     def thicknesses(self) -> set[str]:
         return {column for column in self.features if "_thickness" in column}
+
+    def columns(self, head_size_litres: tuple[float, float]) -> Iterator[Column]:
+        least, most = (1e6 * litres for litres in head_size_litres)
+        head_size = Measure("head_size", "head size", "mm3", least, most, "itself", False)
+        yield Column(HEAD_SIZE, "Head size", head_size)
+        for measure in _MEASURES:
+            suffix = f"_{measure.name}"
+            for name in self.by_type.get(measure.name, ()):
+                column = ATLAS.column(name.removesuffix(suffix), measure, suffix)
+                if measure.name in self.cortical_types:
+                    column = replace(column, label=f"{column.label} ({measure.words})")
+                yield replace(column, spread=f"{name}std" if measure.name == "thickness" else None)

@@ -1,13 +1,12 @@
 """Desikan-68 features from any mix of FreeSurfer folders and tables."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from adgraph.atlases.desikan import HEMISPHERES
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import match_key
-from adgraph.errors import StudyError
+from adgraph.errors import Problems, StudyError
 from adgraph.sources import limits
 from adgraph.sources.freesurfer.files import Sources, Subject, find_sources
 from adgraph.sources.freesurfer.layout import (
@@ -34,32 +33,20 @@ _HOW_TO_GET = {
 }
 
 
-def read_desikan68(
-    paths: Iterable[Path | str],
-    *,
-    parcellation: str = "desikan",
-    subcortical: bool = False,
-    thickness_sd: bool = False,
-    visit: str | None = None,
-) -> Extraction:
+def read_freesurfer(paths: list[Path], layout: Layout, visit: str | None) -> Extraction:
     """Merge the sources by person. Volume, thickness or head size is absent if none has it."""
-    layout = Layout(parcellation, subcortical, thickness_sd)
-    paths = list(paths)
     readings: list[Reading] = []
-    problems: list[str] = []
+    problems = Problems()
     for sources in find_sources(paths):
-        try:
+        with problems.gathered():
             readings += _read_sources(sources, layout)
-        except StudyError as error:
-            problems += error.problems
-    if problems:
-        raise StudyError(*problems)
+    problems.stop_if_any()
     features = _features(some_of(paths), readings, layout)
     # A table of head sizes may list people who were never part of this feature set.
     measured = {match_key(r.scan.person) for r in readings if r.values.keys() != {HEAD_SIZE}}
     found = combine((r for r in readings if match_key(r.scan.person) in measured), features, visit)
     found.provenance["notes"] += version_notes(found.provenance["software"])
-    return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[parcellation]})
+    return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[layout.parcellation]})
 
 
 def _read_sources(sources: Sources, layout: Layout) -> list[Reading]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from adgraph.atlases.aal import REGIONS
 from adgraph.atlases.aal_labels import is_later_version
 from adgraph.data.identity import Scan
-from adgraph.errors import StudyError
+from adgraph.errors import Problems, StudyError
 from adgraph.sources import limits
 from adgraph.sources.maps.files import Source, find_sources
 from adgraph.sources.maps.ids import map_scans
@@ -37,26 +37,22 @@ class Offer:
 
 def gather(paths: Iterable[Path | str]) -> Offer:
     """Raises one StudyError with the problems of all the paths."""
-    offer = Offer()
-    problems: list[str] = []
+    offer, problems = Offer(), Problems()
     for source in find_sources(paths):
-        try:
+        with problems.gathered():
             if source.table:
                 offer.rows.extend(_table_rows(source.table))
                 continue
             for path, scan in map_scans(_usable_maps(source), source.path).items():
                 if all(path.resolve() != other.resolve() for other in offer.maps[scan][:2]):
                     offer.maps[scan].append(path)
-        except StudyError as error:
-            problems += error.problems
     is_fsl = {kind_of(maps[0]) is FSL: maps[0] for maps in offer.maps.values()}
     if True in is_fsl and (False in is_fsl or offer.rows):
         problems.append(
             f"{is_fsl[True]}: FSL-VBM's maps are corrected for head size, and the study's other "
             "inputs may not be. Process everyone with one tool."
         )
-    if problems:
-        raise StudyError(*problems)
+    problems.stop_if_any()
     return offer
 
 

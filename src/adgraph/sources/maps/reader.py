@@ -3,12 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
-from nibabel import Nifti1Image
 
 from adgraph.atlases.aal import REGIONS
 from adgraph.atlases.aal_image import describe, label_image
@@ -16,6 +13,7 @@ from adgraph.atlases.grids import Regions
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import Scan, choose_scans
 from adgraph.errors import SubjectError
+from adgraph.progress import Progress
 from adgraph.sources.maps.kinds import FSL, UNNAMED, kind_of
 from adgraph.sources.maps.offers import Offer, gather
 from adgraph.sources.maps.summary import MapSummary, as_image
@@ -24,44 +22,22 @@ from adgraph.sources.tables.features import Reading, combine
 from adgraph.sources.tables.numbers import Cell
 from adgraph.sources.tables.table import some_of
 
-_NOT_YET = "not yet read"
 
-
-@dataclass(frozen=True)
-class MapExtraction(Extraction):
-    """The last three are None if no map was read.
-
-    Attributes:
-        mean_map: The mean of the maps that were read, on a 2 mm grid.
-        atlas_image: Labels 1-90 on the same grid.
-        similarity: Each map's correlation with the mean, by `participant_id`.
-    """
-
-    mean_map: Nifti1Image | None = None
-    atlas_image: Nifti1Image | None = None
-    similarity: pd.Series | None = None
-
-
-def read_aal90(
-    paths: Iterable[Path | str],
-    *,
-    atlas: Path | None = None,
-    max_nan_share: float = 0.05,
-    visit: str | None = None,
-    threads: int = 1,
-    progress: Callable[[int, int], None] | None = None,
-) -> MapExtraction:
-    """Volumes in mm^3. `progress(done, total)` is called after each map."""
+def read_maps(
+    paths: list[Path], atlas: Path | None, max_nan_share: float, visit: str | None, threads: int
+) -> Extraction:
+    """Volumes in mm^3. The images are the `mean` map and the `atlas`, on one 2 mm grid."""
     offer = gather(paths)
     readings, maps = _choose(offer, visit)
     if not offer.maps:
-        return MapExtraction(**vars(combine(readings, REGIONS, visit)))
+        return combine(readings, REGIONS, visit)
     image = label_image(atlas)
     regions = Regions(image)
     meter = VolumeMeter(regions, max_nan_share)
+    progress = Progress("aal90", "maps", len(maps))
     with MapSummary() as summary:
         results = _in_order(meter.measure, [path for _, path in maps.values()], threads)
-        for done, (person, result) in enumerate(zip(maps, results, strict=True), 1):
+        for person, result in zip(maps, results, strict=True):
             scan, path = maps[person]
             try:
                 measured = result.result()
@@ -70,45 +46,34 @@ def read_aal90(
             else:
                 readings.append(_reading(scan, path, measured.volumes.tolist()))
                 summary.add(person, measured)
-            if progress:
-                progress(done, len(maps))
+            progress.advance(1)
         found = combine(readings, REGIONS, visit)
         provenance = _provenance(found, summary) | {"atlas": describe(atlas, image)}
         found = replace(found, provenance=provenance)
         if not summary.people:
-            return MapExtraction(**vars(found))
-        return MapExtraction(
-            **vars(found),
-            mean_map=summary.mean(),
-            atlas_image=as_image(regions.grid.sample(regions.labels, PICTURE_GRID)),
-            similarity=summary.similarity(),
-        )
+            return found
+        labels = as_image(regions.grid.sample(regions.labels, PICTURE_GRID))
+        images = {"mean": summary.mean(), "atlas": labels}
+        return replace(found, similarity=summary.similarity(), images=images)
 
 
-def check_aal90(
-    paths: Iterable[Path | str],
-    *,
-    atlas: Path | None = None,
-    max_nan_share: float = 0.05,
-    visit: str | None = None,
-) -> tuple[list[str], dict[str, str], dict[str, str]]:
-    """Who can be read, why the others cannot, and the visits. Faults in voxels show only later."""
+def read_headers(
+    paths: list[Path], atlas: Path | None, max_nan_share: float, visit: str | None
+) -> Extraction:
+    """Who can be read, without opening any voxel. Distinct numbers stand in for the volumes."""
     offer = gather(paths)
     readings, maps = _choose(offer, visit)
     if offer.maps:
         meter = VolumeMeter(Regions(label_image(atlas)), max_nan_share)
-        for scan, path in maps.values():
+        for number, (scan, path) in enumerate(maps.values(), 1):
             try:
                 meter.check(path)
             except SubjectError as error:
                 readings.append(_failed(scan, f"{path}: {error}"))
             else:
-                readings.append(_failed(scan, _NOT_YET))
-    found = combine(readings, REGIONS, visit)
-    excluded = {person: why for person, why in found.excluded.items() if why != _NOT_YET}
-    visits = {person: scan.visit for person, (scan, _) in maps.items() if scan.visit}
-    readable = sorted({*found.features.index, *found.excluded} - set(excluded))
-    return readable, excluded, found.visits | visits
+                readings.append(_reading(scan, path, [float(number)] * len(REGIONS)))
+    note = "only headers were read, so a run may still exclude a map for its voxels."
+    return replace(combine(readings, REGIONS, visit), provenance={"notes": [note] * bool(maps)})
 
 
 def _choose(offer: Offer, visit: str | None) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,6 @@ import pandas as pd
 from adgraph.sources.simulator import anatomy
 from adgraph.sources.simulator.freesurfer import write_subject
 from adgraph.sources.simulator.people import draw_people
-
-# The cohorts of the IDGCN paper and of the graph-matching paper.
-MAPS = MappingProxyType({"AD": 51, "NC": 52, "MCIp": 43, "MCIn": 56})
-FREESURFER = MappingProxyType({"AD": 198, "MCI": 198, "NC": 198})
 
 
 @dataclass(frozen=True)
@@ -48,9 +43,7 @@ class Simulation:
             write_subject(folder / name, dict(zip(map(str, columns), row.tolist(), strict=True)))
 
 
-def simulate(
-    seed: int, maps: Mapping[str, int] = MAPS, freesurfer: Mapping[str, int] = FREESURFER
-) -> Simulation:
+def simulate(seed: int, maps: Mapping[str, int], freesurfer: Mapping[str, int]) -> Simulation:
     """A cohort with so many maps and FreeSurfer folders in each class. Either may be empty."""
     random = np.random.default_rng(seed)
     people = draw_people(random, maps, freesurfer)

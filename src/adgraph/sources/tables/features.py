@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,7 +14,7 @@ from adgraph.errors import StudyError, SubjectError
 from adgraph.sources import limits
 from adgraph.sources.tables.id_columns import row_scans
 from adgraph.sources.tables.numbers import Cell, read_numbers
-from adgraph.sources.tables.table import Table, header_key, some_of
+from adgraph.sources.tables.table import Table, header_key, read_table, some_of
 
 # ENIGMA's scripts round to six digits.
 _SAME_WITHIN = 1e-5
@@ -26,6 +27,17 @@ class Reading(NamedTuple):
     source: str
     values: Mapping[str, Cell]
     software: str = ""
+
+
+def read_features(paths: list[Path], features: list[str], visit: str | None) -> Extraction:
+    """From tables that each have an ID and all the `features`."""
+    columns, readings = {header_key(name): name for name in features}, []
+    for path in paths:
+        table = read_table(path, columns.__contains__, f"columns such as {features[0]}")
+        if missing := [name for name in features if table.find(name) is None]:
+            raise StudyError(f"{table.name}: has no column for {some_of(missing)}.")
+        readings += table_readings(table, columns)
+    return combine(readings, features, visit)
 
 
 def table_readings(

@@ -1,0 +1,176 @@
+"""An analysis: its settings, its splits, how to run them, and its summary tables."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from adgraph.data.design import Design
+from adgraph.errors import StudyError
+from adgraph.methods.method import Method
+from adgraph.params import Confounds, Needs, Params, Section
+from adgraph.sources.source import FeatureSet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from adgraph.analyses.training import Training
+    from adgraph.data.dataset import Dataset
+    from adgraph.data.splits import Partition
+    from adgraph.scoring.finished_runs import FinishedRun
+
+Tables = Iterator[tuple[str, "pd.DataFrame"]]
+"""Rows for a job's files, by the files' names."""
+
+Summary = Mapping[str, Iterable[dict[str, Any]]]
+"""Rows for the summary tables, by the tables' names."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Which classes an experiment tells apart, and by which features."""
+
+    experiment: str
+    name: str
+    classes: list[str]
+    design: Design
+
+    @property
+    def folder(self) -> str:
+        return f"results/cohort/tasks/{self.experiment}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One method in one analysis of one task. `folders` hold its parts."""
+
+    analysis: str
+    task: Task
+    method: Method
+    folders: list[str]
+
+
+class Splitter(Protocol):
+    """A dataclass of the settings from which a task's splits follow."""
+
+    def split(self, dataset: "Dataset", task: str) -> "list[Partition]": ...
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What surrounds a method's fits."""
+
+    class_weights: bool = False
+    confounds: Confounds = field(default_factory=Confounds)
+    neighbours: int | None = None
+    inner_folds: int = 5
+    clinical: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, params: Params, method: Method, **own: Any) -> "Conditions":
+        """Without the settings that cannot bear on this method, so that they do not retrain it."""
+        bears = {"neighbours": method.graph, "clinical": method.selects}
+        confounds = Confounds() if method.inputs == "demographics" else params.confounds
+        return cls(
+            params.class_weights, confounds, **{k: own[k] for k in own if bears.get(k, True)}
+        )
+
+
+@dataclass(frozen=True)
+class Work:
+    """What an analysis does with one method on one task: numbered `rounds` of `fits` each.
+
+    Attributes:
+        splits: The analysis whose splits the rounds are.
+        graph: Whether all fits share the task's stored graph.
+        folder: Its name if the work cannot be cut into parts. Then `rounds` is only a guess.
+    """
+
+    analysis: "Analysis"
+    method: Method
+    conditions: Conditions
+    rounds: range
+    fits: int
+    splits: str | None = None
+    graph: bool = False
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class Analysis(ABC):
+    """A subclass's fields are the settings that its jobs may see.
+
+    Attributes:
+        name: Its folder under results/fits.
+        title: Its name in the report.
+        experiments: Those on whose tasks it runs.
+        section: Its part of params.yaml.
+        tables: The columns of its own summary tables, by the tables' names.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    experiments: ClassVar[tuple[str, ...]]
+    section: ClassVar[type[Section] | None] = None
+    tables: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def needs(cls, params: Params) -> Needs:
+        return Needs()
+
+    @classmethod
+    def splitter(cls, params: Params) -> Splitter | None:
+        return None
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
+        """None if there is nothing to do for this method."""
+
+    def why_not(self, dataset: "Dataset") -> str | None:
+        """What the dataset lacks for this analysis."""
+        return None
+
+    @abstractmethod
+    def run(self, job: "Training") -> Tables:
+        """Every round gives a row of `splits`, with its `split`, `fits` and `epochs`."""
+
+    @classmethod
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
+        return {}
+
+    @classmethod
+    def compare(cls, rivals: "Sequence[FinishedRun]") -> Summary:
+        """`rivals` are the runs of all methods on one task."""
+        return {}
+
+
+class Experiment(Analysis):
+    """An analysis that chooses its own tasks and features. Others run on those.
+
+    `usual_subjects` is the size of cohort at which its methods' seconds per fit were measured.
+    """
+
+    usual_subjects: ClassVar[int]
+
+    @classmethod
+    @abstractmethod
+    def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]: ...
+
+
+class OnFeatures(Section):
+    """The settings with which an experiment chooses its features."""
+
+    feature_set: str | None = None
+    head_size_correction: bool | None = None
+
+    def design(self, experiment: str, sets: Mapping[str, FeatureSet], **how: str) -> Design:
+        usual = [name for name in sets if sets[name].experiment == experiment]
+        name = self.feature_set or next(iter(usual or sets))
+        if name not in sets:
+            raise StudyError(
+                f"params.yaml: {self.key}.feature_set is {name}, for which data names no input."
+            )
+        divide = self.head_size_correction
+        divide = sets[name].divide_by_head_size if divide is None else divide
+        return Design(name, head_size_correction=divide, **how)

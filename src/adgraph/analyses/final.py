@@ -1,0 +1,93 @@
+"""Final models, which `adgraph predict` applies to new subjects."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import pandas as pd
+
+from adgraph.analyses.analysis import Analysis, Conditions, Summary, Tables, Task, Work
+from adgraph.analyses.fitting.frozen import freeze
+from adgraph.analyses.fitting.model_files import Description, Recipe, read_description, save_model
+from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
+from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
+from adgraph.analyses.training import Training
+from adgraph.data.identity import match_key
+from adgraph.files import read_json
+from adgraph.methods.method import Method
+from adgraph.params import Folds, Params, Section
+from adgraph.scoring.finished_runs import FinishedRun
+
+
+class FinalSettings(Section):
+    key = "final_models"
+    quick: ClassVar = {"folds": 3}
+
+    freeze: bool = True
+    folds: Folds = 5
+
+
+@dataclass(frozen=True)
+class Final(Analysis):
+    name = "frozen"
+    title = "Final models"
+    experiments = (LabelRatio.name, NestedCv.name)
+    section = FinalSettings
+    tables: ClassVar = {
+        name: "experiment task method balanced_accuracy auc brier log_loss calibration_error"
+    }
+
+    folds: int
+    seed: int
+    recipe: Recipe
+
+    @classmethod
+    def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
+        own, nested = params.section(FinalSettings), params.section(NestedCvSettings)
+        if not (own.freeze and method.frozen):
+            return None
+        recipe = Recipe(
+            method=method.name,
+            method_label=method.label,
+            experiment=task.experiment,
+            task=task.name,
+            feature_set=task.design.feature_set,
+            design=task.design,
+            reader=getattr(params, task.design.feature_set).model_dump(),
+            **params.model_dump(include={"adni"}),
+            **params.data.model_dump(include={"simulated", "label", "columns", "visit"}),
+            **params.cohort.model_dump(include={"standard_labels", "rename"}),
+        )
+        conditions = Conditions.of(
+            params,
+            method,
+            inner_folds=nested.inner_folds,
+            clinical=nested.clinical_targets,
+            neighbours=params.section(LabelRatioSettings).neighbours,
+        )
+        tuning = (1 if method.transductive else nested.inner_folds) * method.size
+        analysis, fits = cls(own.folds, params.seed, recipe), (own.folds + 1) * (tuning + 1)
+        return Work(analysis, method, conditions, range(1), fits, folder=task.experiment)
+
+    def run(self, job: Training) -> Tables:
+        dataset = job.dataset
+        frozen, validation, cost = freeze(
+            job.method, dataset, self.folds, self.seed, job.conditions, job.compute
+        )
+        head_sizes = dataset.covariates.get("head_size", pd.Series()).dropna()
+        description = Description(
+            **dict(self.recipe),
+            module=job.method.module.rpartition(".")[2],
+            classes=job.task.classes,
+            features=list(dataset.features.columns),
+            validation=validation,
+            training_people=sorted(map(match_key, dataset.keys.index)),
+            usual_head_size=head_sizes.median() if len(head_sizes) else None,
+            **read_json(f"{job.task.folder}/task.json")["source"],
+        )
+        save_model(frozen, description, job.out)
+        yield "splits", pd.DataFrame([{"split": 0, **vars(cost)}])
+
+    @classmethod
+    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+        validation = read_description(run.folders[0]).validation
+        return {cls.name: [run.key | {"experiment": run.task.experiment} | validation]}

@@ -1,0 +1,124 @@
+"""The graph-matching paper's experiment: repeated nested cross-validation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from adgraph.analyses.analysis import (
+    Conditions,
+    Experiment,
+    OnFeatures,
+    Summary,
+    Tables,
+    Task,
+    Work,
+)
+from adgraph.analyses.fitting.inductive import evaluate
+from adgraph.analyses.training import Training
+from adgraph.data import splits
+from adgraph.data.dataset import Dataset
+from adgraph.errors import StudyError
+from adgraph.methods.method import NESTED_CV, Method
+from adgraph.params import Count, Folds, Needs, Params, Weight, Whole, Words
+from adgraph.scoring import summary
+from adgraph.scoring.finished_runs import FinishedRun
+from adgraph.sources.source import FeatureSet
+
+_NOT_IN_THE_PAPER = ("AD-MCI", "MCIn-MCIp")
+
+
+class NestedCvSettings(OnFeatures):
+    key = "nested_cv"
+    quick: ClassVar = {"repeats": 1, "folds": 5}
+
+    tasks: Words | None = None
+    repeats: Count = 10
+    folds: Folds = 10
+    inner_folds: Folds = 5
+    thickness_scale: Literal["cohort", "own"] = "cohort"
+    balance: bool = False
+    clinical_targets: Words = Field(default=[])
+    clinical_scores: Words = Field(default=["mmse"])
+    epsilon: Weight = 0.1
+    leave_site_out: bool = False
+    permutations: Whole = 0
+
+
+@dataclass(frozen=True)
+class FoldSplits:
+    folds: int
+    inner_folds: int
+    repeats: int
+    balance: bool
+    seed: int
+
+    def split(self, dataset: Dataset, task: str) -> list[splits.Partition]:
+        needed = splits.needed_for_folds(self.folds, self.inner_folds)
+        splits.check_class_sizes(task, dataset.outcome.sizes(), needed)
+        return splits.cross_validation_splits(
+            dataset.strata, self.folds, self.repeats, self.seed, balance=self.balance
+        )
+
+
+@dataclass(frozen=True)
+class NestedCv(Experiment):
+    name = NESTED_CV
+    title = "Nested CV"
+    experiments = (NESTED_CV,)
+    section = NestedCvSettings
+    usual_subjects = 396
+
+    @classmethod
+    def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]:
+        own = params.section(NestedCvSettings)
+        scale = own.thickness_scale
+        design = own.design(cls.name, feature_sets, feature_type="all", thickness_scale=scale)
+        block = feature_sets[design.feature_set].block()
+        if scale == "own" and not any(column.spread for column in block.columns):
+            raise StudyError(
+                "params.yaml: nested_cv.thickness_scale: own needs FreeSurfer's thickness, which "
+                f"{block.title} lacks."
+            )
+        pairs = [name for name, classes in params.tasks.items() if len(classes) == 2]
+        skipped = _NOT_IN_THE_PAPER if params.cohort.standard_labels else ()
+        usual = [name for name in pairs if name not in skipped] or pairs
+        names = usual if own.tasks is None else own.tasks
+        if unfit := ", ".join(name for name in names if name not in pairs):
+            raise StudyError(
+                f"params.yaml: nested_cv.tasks names {unfit}, which is no two-class task in tasks."
+            )
+        return [Task(cls.name, name, params.tasks[name], design) for name in names]
+
+    @classmethod
+    def needs(cls, params: Params) -> Needs:
+        own = params.section(NestedCvSettings)
+        targets = frozenset(own.clinical_targets)
+        return Needs(targets, targets, spreads=own.thickness_scale == "own")
+
+    @classmethod
+    def splitter(cls, params: Params) -> FoldSplits:
+        own = params.section(NestedCvSettings)
+        return FoldSplits(own.folds, own.inner_folds, own.repeats, own.balance, params.seed)
+
+    @classmethod
+    def plan(cls, params: Params, task: Task, method: Method) -> Work:
+        own = params.section(NestedCvSettings)
+        inner, targets = own.inner_folds, own.clinical_targets
+        conditions = Conditions.of(params, method, inner_folds=inner, clinical=targets)
+        rounds = range(own.repeats * own.folds)
+        return Work(cls(), method, conditions, rounds, inner * method.size + 1, splits=cls.name)
+
+    def run(self, job: Training) -> Tables:
+        for number, partition in job.partitions.items():
+            result = evaluate(job.method, job.dataset, partition, job.conditions, job.compute)
+            yield from job.tables(number, result)
+
+    @classmethod
+    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+        return summary.of_experiment(run, top)
+
+    @classmethod
+    def compare(cls, rivals: Sequence[FinishedRun]) -> Summary:
+        return summary.of_rivals(rivals)

@@ -1,0 +1,74 @@
+"""The whole of one nested cross-validation, again and again on shuffled labels."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
+from adgraph.analyses.fitting.inductive import evaluate
+from adgraph.analyses.fitting.result import Cost
+from adgraph.analyses.nested_cv import FoldSplits, NestedCv, NestedCvSettings
+from adgraph.analyses.training import Training
+from adgraph.data.dataset import Dataset
+from adgraph.data.splits import derive_seed
+from adgraph.methods.method import Method
+from adgraph.params import Params
+from adgraph.scoring.finished_runs import FinishedRun
+from adgraph.scoring.metrics import balanced_accuracy
+from adgraph.scoring.statistics import ALPHA, permutation_p
+
+
+@dataclass(frozen=True)
+class Permutation(Analysis):
+    """Round 0 has the true labels."""
+
+    name = "permutation"
+    title = "Permutation test"
+    experiments = NestedCv.experiments
+    tables: ClassVar = {name: "task method balanced_accuracy null_mean null_95 permutations p"}
+
+    folds: FoldSplits
+
+    @classmethod
+    def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
+        own, work = params.section(NestedCvSettings), NestedCv.plan(params, task, method)
+        if not own.permutations:
+            return None
+        analysis, rounds = cls(replace(NestedCv.splitter(params), repeats=1)), own.permutations + 1
+        return Work(analysis, method, work.conditions, range(rounds), work.fits * own.folds)
+
+    def run(self, job: Training) -> Tables:
+        for number in job.rounds:
+            dataset = self._shuffled(job, number) if number else job.dataset
+            accuracies, cost = [], Cost()
+            for partition in self.folds.split(dataset, job.task.name):
+                result = evaluate(job.method, dataset, partition, job.conditions, job.compute)
+                truth = dataset.outcome.labels[partition.test]
+                accuracies.append(balanced_accuracy(truth, result.scores.argmax(axis=-1)))
+                cost += result.cost
+            yield "splits", pd.DataFrame([{"split": number, **vars(cost)}])
+            row = {"permutation": number, "balanced_accuracy": np.mean(accuracies)}
+            yield "permutations", pd.DataFrame([row])
+
+    def _shuffled(self, job: Training, number: int) -> Dataset:
+        """Clinical scores are targets too, so they move with the label."""
+        random = np.random.default_rng(derive_seed(self.folds.seed, "permutation", number))
+        order, covariates = random.permutation(len(job.dataset)), job.dataset.covariates
+        moved = {name: covariates[name].to_numpy()[order] for name in job.conditions.clinical}
+        outcome = job.dataset.outcome.take(order)
+        return replace(job.dataset, outcome=outcome, covariates=covariates.assign(**moved))
+
+    @classmethod
+    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+        scores = run.tables["permutations"].groupby("permutation")["balanced_accuracy"].mean()
+        observed, null = scores[0], scores.drop(0)
+        row = {
+            "balanced_accuracy": observed,
+            "null_mean": null.mean(),
+            "null_95": null.quantile(1 - ALPHA),
+            "permutations": len(null),
+            "p": permutation_p(observed, null.to_numpy()),
+        }
+        return {cls.name: [run.key | row]}

@@ -1,0 +1,57 @@
+"""Nested cross-validation with each site in turn as the test set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
+from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
+from adgraph.analyses.training import Training
+from adgraph.data.dataset import Dataset
+from adgraph.data.splits import Partition, site_splits
+from adgraph.methods.method import Method
+from adgraph.params import Needs, Params
+from adgraph.scoring import scores, summary
+from adgraph.scoring.finished_runs import FinishedRun
+
+_USUAL_SITES = range(10)
+
+
+@dataclass(frozen=True)
+class SiteSplits:
+    seed: int
+
+    def split(self, dataset: Dataset, task: str) -> list[Partition]:
+        return site_splits(dataset.strata, dataset.covariates["site"], self.seed)
+
+
+@dataclass(frozen=True)
+class SiteOut(Analysis):
+    name = "leave-site-out"
+    title = "Leave one site out"
+    experiments = NestedCv.experiments
+
+    @classmethod
+    def needs(cls, params: Params) -> Needs:
+        return Needs(frozenset(["site"] if cls.splitter(params) else []))
+
+    @classmethod
+    def splitter(cls, params: Params) -> SiteSplits | None:
+        return SiteSplits(params.seed) if params.section(NestedCvSettings).leave_site_out else None
+
+    @classmethod
+    def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
+        if not cls.splitter(params):
+            return None
+        work = NestedCv.plan(params, task, method)
+        return replace(work, analysis=cls(), rounds=_USUAL_SITES, splits=cls.name, folder="part0")
+
+    def run(self, job: Training) -> Tables:
+        return NestedCv().run(job)
+
+    @classmethod
+    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+        return {"scores": scores.score_rows(run)}
+
+    @classmethod
+    def compare(cls, rivals: Sequence[FinishedRun]) -> Summary:
+        return summary.of_rivals(rivals)

@@ -1,0 +1,110 @@
+"""How the shared types are kept in files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from adgraph.data.block import Block
+from adgraph.data.dataset import Dataset
+from adgraph.data.extraction import Extraction
+from adgraph.data.outcome import Classes
+from adgraph.data.splits import Partition
+from adgraph.files import read_json, read_tsv, write_json, write_tsv
+
+BLOCKS = TypeAdapter(tuple[Block, ...])
+_ID = "participant_id"
+_ROLES = ("train", "validation", "test")
+_DETAILS = ("seed", "repeat", "label_ratio", "held_out_site")
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return list(table.select_dtypes(exclude="number").columns)
+
+
+def read_rows(path: Path | str, text: Sequence[str] = ()) -> pd.DataFrame:
+    return read_tsv(path, tuple(text)).set_index(_ID)
+
+
+def write_extraction(found: Extraction, folder: Path, name: str) -> None:
+    write_tsv(found.features, folder / f"{name}.tsv")
+    for kind, column, cells in (
+        ("excluded", "reason", found.excluded),
+        ("visits", "visit", found.visits),
+    ):
+        table = pd.DataFrame(sorted(cells.items()), columns=[_ID, column])
+        write_tsv(table, folder / f"{name}_{kind}.tsv")
+    write_json(found.provenance, folder / f"{name}_provenance.json")
+    if found.similarity is not None:
+        write_tsv(found.similarity.to_frame("similarity"), folder / f"{name}_similarity.tsv")
+    for kind, image in found.images.items():
+        image.to_filename(folder / f"{name}_{kind}.nii.gz")
+
+
+def read_extraction(folder: str, name: str) -> Extraction:
+    """All but its images."""
+    start, similarity = f"{folder}/{name}", Path(folder, f"{name}_similarity.tsv")
+    return Extraction(
+        read_rows(f"{start}.tsv"),
+        dict(read_tsv(f"{start}_excluded.tsv").to_numpy()),
+        read_json(f"{start}_provenance.json"),
+        dict(read_tsv(f"{start}_visits.tsv", ("visit",)).to_numpy()),
+        read_rows(similarity)["similarity"] if similarity.exists() else None,
+    )
+
+
+def write_dataset(dataset: Dataset, folder: Path, source: dict[str, Any]) -> None:
+    """`source` is what a final model must know of the reader's findings."""
+    outcome = dataset.outcome
+    labels = pd.Series(np.array(outcome.names)[outcome.labels], dataset.keys.index, name="label")
+    table = pd.concat([labels, dataset.covariates, dataset.features], axis=1)
+    write_tsv(table, folder / "subjects.tsv")
+    write_tsv(dataset.keys, folder / "keys.tsv")
+    layout = {
+        "classes": outcome.names,
+        "features": list(dataset.features.columns),
+        "text": text_columns(dataset.covariates),
+        "source": source,
+        "blocks": BLOCKS.dump_python(dataset.blocks),
+    }
+    write_json(layout, folder / "task.json")
+
+
+def read_dataset(folder: str) -> Dataset:
+    layout = read_json(f"{folder}/task.json")
+    table = read_rows(f"{folder}/subjects.tsv", layout["text"])
+    return Dataset(
+        read_rows(f"{folder}/keys.tsv", ["visit", "group"]),
+        BLOCKS.validate_python(layout["blocks"]),
+        table[layout["features"]],
+        table.drop(columns=["label", *layout["features"]]),
+        Classes.of(table["label"], layout["classes"]),
+    )
+
+
+def write_partitions(partitions: Sequence[Partition], ids: pd.Index, path: Path) -> None:
+    tables = [
+        pd.DataFrame(
+            {
+                "split": number,
+                **{name: getattr(partition, name) for name in _DETAILS},
+                _ID: ids,
+                "role": np.select([getattr(partition, role) for role in _ROLES], _ROLES, "unused"),
+            }
+        )
+        for number, partition in enumerate(partitions)
+    ]
+    write_tsv(pd.concat(tables), path)
+
+
+def read_partitions(path: str) -> list[Partition]:
+    partitions = []
+    for _, rows in read_tsv(path).groupby("split"):
+        first = rows.iloc[:1][list(_DETAILS)].dropna(axis=1).to_dict("records")[0]
+        details: dict[str, Any] = {str(name): value for name, value in first.items()}
+        details |= {role: (rows["role"] == role).to_numpy(copy=True) for role in _ROLES}
+        partitions.append(Partition(**details))
+    return partitions

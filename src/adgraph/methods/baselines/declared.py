@@ -1,0 +1,56 @@
+"""The linear baselines, ANOVA, and the user's own classifiers."""
+
+from typing import Any
+
+from adgraph.methods.method import LABEL_RATIO, InPaper, Method, Parameter
+from adgraph.params import Positive
+
+ANOVA = Method(
+    name="anova",
+    label="ANOVA",
+    module="adgraph.methods.baselines.anova",
+    experiments=(LABEL_RATIO,),
+    output="ranking",
+    ranker=True,
+    frozen=False,
+    look=5,
+    paper=InPaper(ranker=True, regions=44),
+)
+LOGISTIC = Method(
+    name="logistic",
+    label="Logistic regression",
+    module="adgraph.methods.baselines.logistic",
+    seconds_per_fit=0.003,
+    parameters={"C": Parameter(Positive, 0.1, [0.01, 0.1], [0.001, 0.01, 0.1, 1.0])},
+    look=-1,
+    notes=("The linear baselines are in neither paper.",),
+)
+SVM = LOGISTIC.but(
+    name="svm",
+    label="Linear SVM",
+    module="adgraph.methods.baselines.svm",
+    output="decisions",
+    look=-2,
+)
+DEMOGRAPHICS = LOGISTIC.but(
+    name="demographics",
+    label="Age and sex alone",
+    inputs="demographics",
+    seconds_per_fit=0.001,
+    frozen=False,
+    look=-3,
+)
+LINEAR = (LOGISTIC, SVM, DEMOGRAPHICS)
+
+
+def own_classifier(name: str, grid: dict[str, list[Any]]) -> Method:
+    """Any scikit-learn classifier. It is not frozen, as only a pickle could hold it."""
+    return Method(
+        name=name,
+        label=name,
+        module="adgraph.methods.baselines.classifier",
+        grid=grid,
+        output="either",
+        seconds_per_fit=0.05,
+        frozen=False,
+    )

@@ -1,0 +1,150 @@
+"""A method as it is declared: its parameters, what it accepts, and its part in a study.
+
+Declarations import no model, and so no torch.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, Field
+
+if TYPE_CHECKING:
+    from adgraph.methods.interface import Model, Setting
+
+LABEL_RATIO, NESTED_CV = "label-ratio", "nested-cv"
+T = TypeVar("T")
+# No fit reads such a field, so receipts leave it out and a change to it retrains nothing.
+Aside = Annotated[T, Field(exclude=True)]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`kind` is the type of its values, and `default` the estimator's.
+
+    A protocol without a grid of its own takes that of the one before it, or else the default.
+    """
+
+    kind: Any
+    default: Any
+    quick: list[Any] | None = None
+    standard: list[Any] | None = None
+    paper: list[Any] | None = None
+
+    def values(self, protocol: str) -> list[Any]:
+        quick = self.quick or [self.default]
+        standard = self.standard or quick
+        return {"quick": quick, "standard": standard, "paper": self.paper or standard}[protocol]
+
+
+@dataclass(frozen=True)
+class InPaper:
+    """A method's part in the paper of its experiment.
+
+    Attributes:
+        proposed: It is the paper's own method.
+        ranker: The paper tabulates its top regions.
+        stripped: The methods that are this one without some of its parts.
+        behind: The points of accuracy by which the proposed method led it.
+        regions: The number of regions that were in its top for any task.
+        scores: By classes: accuracy, sensitivity, specificity and AUC, in %.
+    """
+
+    proposed: bool = False
+    ranker: bool = False
+    stripped: tuple[str, ...] = ()
+    behind: float | None = None
+    regions: int | None = None
+    scores: Mapping[tuple[str, str], tuple[float, ...]] = field(default_factory=dict)
+
+
+class Method(BaseModel):
+    """`name` is its key in params.yaml, and `module` has the two functions of `interface.Model`.
+
+    Attributes:
+        grid: The values to try. It is declared with those that make the method what it is, and
+            the study's settings add those of the `parameters`.
+        inputs: `all` features, those of one measure, `several` measures, or `demographics`.
+        outcomes, gaps: The kinds of outcome that it accepts, and whether features may be missing.
+        transductive: It also learns from unlabelled rows.
+        graph: It needs the subjects' kNN graph, and can use a GPU.
+        selects: Its chosen regions are those that it keeps, however many. It can take clinical
+            scores as further targets.
+        shares: The parameters that are a measure's share, and so 0 in a study without it.
+        label, look, notes: Its name, its place among the line styles, and its departures from
+            the papers, for the report.
+        seconds_per_fit: On one core with the papers' cohorts. It sizes jobs and estimates time.
+        ranker: Its top regions are also tried in a linear SVM.
+        ablation: It runs at the largest label ratio only.
+        frozen: It gets a final model for `adgraph predict`.
+        sensitivity: The parameters to vary one at a time.
+        regressor: The module with which it predicts clinical scores.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    module: str
+    grid: dict[str, list[Any]] = {}
+    output: Literal["probabilities", "decisions", "value", "ranking", "either"] = "probabilities"
+    inputs: str = "all"
+    outcomes: tuple[str, ...] = ("class",)
+    gaps: bool = False
+    transductive: bool = False
+    graph: bool = False
+    selects: bool = False
+
+    parameters: Aside[dict[str, Parameter]] = {}
+    shares: Aside[dict[str, str]] = {}
+    experiments: Aside[tuple[str, ...]] = (LABEL_RATIO, NESTED_CV)
+    seconds_per_fit: Aside[float] = 0.01
+    ranker: Aside[bool] = False
+    ablation: Aside[bool] = False
+    frozen: Aside[bool] = True
+    sensitivity: Aside[dict[str, Parameter]] = {}
+    regressor: Aside[str | None] = None
+    label: Aside[str]
+    look: Aside[int | None] = None
+    notes: Aside[tuple[str, ...]] = ()
+    paper: Aside[InPaper] = InPaper()
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(**dict(self) | changes)
+
+    def fixing(self, **values: Any) -> Self:
+        parameters = {name: each for name, each in self.parameters.items() if name not in values}
+        return self.but(parameters=parameters, grid=self.grid | {k: [values[k]] for k in values})
+
+    def tuning(self, protocol: str, **written: list[Any]) -> Self:
+        """With the protocol's grid, but for the `written` values."""
+        grid = {key: written.get(key) or p.values(protocol) for key, p in self.parameters.items()}
+        return self.but(grid=self.grid | grid)
+
+    def default(self, parameter: str) -> Any:
+        return self.parameters[parameter].default
+
+    @property
+    def model(self) -> "Model":
+        return cast("Model", import_module(self.module))
+
+    @property
+    def size(self) -> int:
+        return prod(map(len, self.grid.values()))
+
+    @property
+    def settings(self) -> "list[Setting]":
+        return [dict(zip(self.grid, point, strict=True)) for point in product(*self.grid.values())]
+
+    @property
+    def estimators(self) -> list[str]:
+        """The dotted names of the classifiers that the user has named in its grid."""
+        return self.grid.get("estimator", [])
+
+    @property
+    def has_probabilities(self) -> bool:
+        if self.output == "either":
+            return all(cast(Any, self.model).has_probabilities(each) for each in self.settings)
+        return self.output == "probabilities"

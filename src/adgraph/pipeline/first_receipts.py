@@ -1,0 +1,58 @@
+"""Receipts of the first release, which have a `spec` in place of `settings`.
+
+They must still vouch for a study's final models, and for features whose scans are not at hand.
+"""
+
+from functools import reduce
+from typing import Any
+
+from adgraph.pipeline.step import Step
+
+_LAYOUT = ("parcellation", "subcortical", "thickness_sd")
+_SELECTION = ("standard_labels", "rename", "where", "leave_out", "max_loss")
+
+
+def agrees(spec: dict[str, Any], settings: dict[str, Any]) -> bool:
+    """Whether each setting that bears on features or final models still has its recorded value."""
+    recorded = _recorded(spec)
+    try:
+        now = {path: reduce(dict.__getitem__, path.split("."), settings) for path in recorded}
+    except KeyError:
+        return False
+    return bool(recorded) and now == recorded
+
+
+def inputs(step: Step) -> list[str]:
+    """Those that the step had then."""
+    since = ("/blocks.json", "/keys.tsv", *["_visits.tsv"] * ("/tasks/" in step.folder))
+    return [path for path in step.inputs if not path.endswith(since)]
+
+
+def _recorded(spec: dict[str, Any]) -> dict[str, Any]:
+    """By their paths in today's settings."""
+    if "source" in spec:
+        source = {f"layout.{k}" if k in _LAYOUT else k: v for k, v in spec["options"].items()}
+        source |= {
+            k if k == "at_entry" else f"options.{k}": v for k, v in spec.get("adni", {}).items()
+        }
+        source["paths"] = spec["paths"]
+        if "simulation" in spec:
+            return _under("source.reader", source) | {"source.simulator": spec["simulation"]}
+        return _under("source", source)
+    if "registry" in spec:
+        rules = {key: spec[key] for key in ("classes", "needed", "registry", "use_head_size")}
+        return _under("rules", rules) | _under("rules.selection", {k: spec[k] for k in _SELECTION})
+    if "design" in spec:
+        task = {"classes": spec["classes"]} | _under("design", spec["design"])
+        return _under("task", task) | {key: spec[key] for key in ("standard_labels", "confounds")}
+    if spec.get("analysis") == "frozen":
+        recipe = spec["description"] | _under("design", spec["description"]["design"])
+        del recipe["design"], recipe["method_label"]
+        final = spec["folds"] | _under("recipe", recipe)
+        conditions = _under("conditions", spec["conditions"])
+        return _under("analysis", final) | conditions | {"method.grid": spec["method"]["grid"]}
+    return {}
+
+
+def _under(parent: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{parent}.{key}": value for key, value in values.items()}

@@ -1,0 +1,78 @@
+"""What every source offers. `run`, `check`, `extract` and `predict` all read through these.
+
+Sources are declared in modules that import no reader, so that settings load quickly.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
+
+from adgraph.data.block import Block
+from adgraph.params import Section
+from adgraph.sources.paths import expand
+
+if TYPE_CHECKING:
+    from adgraph.data.extraction import Extraction
+
+PARTICIPANTS = "participants"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Source(ABC, Generic[T]):
+    """The files behind one table. A subclass's fields are all that can change what is read.
+
+    It gives a DataFrame of participants, or an `Extraction` of features.
+    """
+
+    name: str
+    paths: list[str]
+
+    @property
+    def locations(self) -> list[Path]:
+        """The user's files and folders, with patterns expanded."""
+        return expand(self.paths)
+
+    def files(self) -> list[Path]:
+        """Every file whose content or presence can change what `read` gives."""
+        return self.locations
+
+    @abstractmethod
+    def read(self, threads: int = 1) -> T: ...
+
+    def check(self) -> T:
+        """As `read`, but it may skip slow work and let other numbers stand in for the values."""
+        return self.read()
+
+
+class FeatureSet(Section, ABC):
+    """A kind of features. Its `key` names its flag, its paths under `data`, and these options.
+
+    Attributes:
+        help: What its flag takes.
+        experiment: The experiment that takes it by default, where a study has several.
+        divide_by_head_size: The default of `head_size_correction`.
+        threads: The most that its reader can use.
+    """
+
+    help: ClassVar[str]
+    experiment: ClassVar[str | None] = None
+    divide_by_head_size: ClassVar[bool] = False
+    threads: ClassVar[int] = 1
+
+    @abstractmethod
+    def source(self, paths: list[str], visit: str | None, spreads: bool) -> "Source[Extraction]":
+        """With `spreads`, the columns that `Column.spread` names are read too."""
+
+    @abstractmethod
+    def block(self) -> Block:
+        """Every column that its source can give."""
+
+    def threads_here(self) -> int:
+        return min(self.threads, os.cpu_count() or 1)
+
+    def within(self, study: Path) -> Self:
+        """These options with their paths, which are relative to `study`, usable from anywhere."""
+        return self

@@ -1,0 +1,64 @@
+"""Tells Snakemake which results are outdated, by their dates.
+
+Snakemake judges by modification times, and DVC swaps files behind its back. So at every start the
+dates of the result files are set from their receipts. No file's content is touched.
+"""
+
+import os
+import time
+from pathlib import Path
+
+from adgraph.pipeline.code import PACKAGE
+from adgraph.pipeline.hashes import Hashes
+from adgraph.pipeline.plan import Plan
+from adgraph.pipeline.receipts import read_receipt, why_outdated
+from adgraph.pipeline.step import Step
+
+# Both are older than any input. A job that finds the first does no work if its receipt holds.
+_IN_DOUBT, _FORCED = 10**18, 10**18 + 10**10
+
+
+def set_dates(plan: Plan) -> None:
+    if _date(params := Path("params.yaml")) > time.time_ns():
+        params.touch()  # or no output could ever be newer
+    hashes, start, now = Hashes(), max(_date(params), _date(PACKAGE)), time.time_ns()
+    current: dict[str, int] = {}
+    for step in plan.steps:
+        before = [each.prefix for each in plan.needed_by(step)]
+        if all(name in current for name in before) and not why_outdated(step, hashes):
+            files = _files(step)
+            own = min(max(map(_date, files)), now)
+            current[step.prefix] = max(start, own, *(current[name] for name in before))
+            _set(files, current[step.prefix])
+    # These come last, since DVC may have linked one of their files to a current step's.
+    for step in plan.steps:
+        if step.prefix not in current:
+            _set(_files(step), _IN_DOUBT)
+    hashes.save()
+
+
+def force(plan: Plan, stage: str) -> None:
+    for step in plan.steps:
+        if step.stage == stage:
+            _set(_files(step), _FORCED)
+
+
+def is_forced(step: Step) -> bool:
+    """Snakemake runs a step that is not in doubt only if the user forces it."""
+    path = Path(step.outputs[0])
+    return path.exists() and path.lstat().st_mtime_ns != _IN_DOUBT and step.sources is not None
+
+
+def _files(step: Step) -> list[Path]:
+    further = (f"{step.folder}/{name}" for name in read_receipt(step).get("outputs", ()))
+    return [path for path in map(Path, {*step.outputs, *further}) if path.exists()]
+
+
+def _date(path: Path) -> int:
+    return max(path.stat().st_mtime_ns, path.lstat().st_mtime_ns)
+
+
+def _set(files: list[Path], date: int) -> None:
+    for path in files:
+        if path.lstat().st_mtime_ns != date:
+            os.utime(path, ns=(date, date), follow_symlinks=False)

@@ -1,0 +1,89 @@
+"""What happens before Snakemake or DVC looks at a study, and after a run that failed."""
+
+import fcntl
+import hashlib
+import shutil
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from adgraph.errors import StudyError
+from adgraph.pipeline.hashes import Hashes
+from adgraph.pipeline.plan import Plan, make_plan
+from adgraph.pipeline.receipts import why_outdated
+from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.stages.extract import Read
+from adgraph.pipeline.step import STAGES, STATE
+from adgraph.workflow.dates import set_dates
+
+FAILURES = STATE / "failures"
+_FINGERPRINTS = Path(".fingerprints")
+_held_until_exit = ExitStack()
+
+
+def start(is_main_process: bool, overrides: dict[str, object]) -> Plan:
+    """Take the study for this run of Snakemake, and make its view of the results true."""
+    try:
+        if overrides:
+            raise StudyError(
+                "adgraph takes its settings from params.yaml alone, not from --config."
+            )
+        plan = make_plan(load_settings())
+        # On a cluster's node, Snakemake reads the rules again to run one job.
+        if is_main_process:
+            _take_study()
+            for step in plan.of(Read):
+                check_absent(step)
+            set_dates(plan)
+    except (StudyError, OSError) as error:
+        sys.exit(f"adgraph: {error}")
+    return plan
+
+
+def write_fingerprints() -> None:
+    """Change the fingerprint of each stage that has an outdated step, so that DVC runs it.
+
+    Receipts see what DVC cannot: the scans, the code and the libraries.
+    """
+    plan, hashes = make_plan(load_settings()), Hashes()
+    _take_study()
+    for step in plan.steps:
+        if reason := why_outdated(step, hashes):
+            path = _FINGERPRINTS / step.stage
+            path.write_text(hashlib.sha256(path.read_bytes() + reason.encode()).hexdigest())
+    hashes.save()
+
+
+def check_absent(step: Read) -> None:
+    """A stored table stands in for files that are not on this machine, if it was read alike."""
+    paths = ", ".join(step.source.paths)
+    if step.sources is None and (reason := why_outdated(step, Hashes())):
+        raise StudyError(
+            f"{paths} is not there, and the {step.source.name} table cannot stand in for it, as "
+            f"{reason}. Link the data there, or fetch the features with `dvc pull`."
+        )
+    if step.sources is None:
+        print(f"adgraph: {paths} is not there, so its stored table is used.", file=sys.stderr)
+
+
+def show_failures() -> None:
+    for cause in sorted(path.read_text() for path in FAILURES.iterdir()):
+        print(f"\nadgraph: {cause}", file=sys.stderr)
+
+
+def _take_study() -> None:
+    """The kernel drops this lock when the process dies, so nothing is ever left to unlock."""
+    STATE.mkdir(parents=True, exist_ok=True)
+    lock = _held_until_exit.enter_context((STATE / "lock").open("w"))
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise StudyError(
+            "Another run is at work in this folder. Wait for it, or stop it."
+        ) from None
+    shutil.rmtree(FAILURES, ignore_errors=True)
+    # DVC needs every stage's folder and fingerprint to exist.
+    for folder in (FAILURES, _FINGERPRINTS, *map(Path, STAGES.values())):
+        folder.mkdir(parents=True, exist_ok=True)
+    for stage in STAGES:
+        (_FINGERPRINTS / stage).open("a").close()
