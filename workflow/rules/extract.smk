@@ -12,7 +12,7 @@ rule read_participants:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.table:q} {log:q}"
 
 
 rule read_features:
@@ -32,7 +32,7 @@ rule read_features:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.table:q} {log:q}"
 
 
 rule simulated_atrophy:
@@ -49,7 +49,7 @@ rule simulated_atrophy:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.table:q} {log:q}"
 
 
 rule extract:
@@ -67,4 +67,4 @@ rule extract:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.blocks:q} {log:q}"

@@ -12,7 +12,7 @@ rule knn_graph:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.graph:q} {log:q}"
 
 
 rule graph:
@@ -31,4 +31,4 @@ rule graph:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.sizes:q} {log:q}"

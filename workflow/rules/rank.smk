@@ -18,4 +18,4 @@ rule rank:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.metrics:q} {log:q}"

@@ -16,7 +16,7 @@ rule report:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.page:q} {log:q}"
 
 
 rule further_file:

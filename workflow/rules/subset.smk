@@ -16,7 +16,7 @@ rule cohort:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.subjects:q} {log:q}"
 
 
 rule task:
@@ -39,7 +39,7 @@ rule task:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.subjects:q} {log:q}"
 
 
 rule subset:
@@ -57,4 +57,4 @@ rule subset:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.sizes:q} {log:q}"

@@ -16,7 +16,7 @@ rule fit:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.splits:q} {log:q}"
 
 
 # A rule of its own, so that a cluster can give it a GPU. These jobs are the longest, so go first.
@@ -44,4 +44,4 @@ rule train:
     params:
         job=JOB,
     shell:
-        "{params.job} {output[0]:q} {log:q}"
+        "{params.job} {output.runs:q} {log:q}"
