@@ -52,17 +52,26 @@ def test_the_classifier_equals_libsvm_on_the_mixed_kernel(n_classes):
     assert_allclose(found, expected, atol=1e-4)
 
 
-def test_with_a_selector_it_is_the_pipelines_method():
-    data, labels = cohort()
-    data.features[:, 8:] = data.features[:, 7::-1]  # Both types get the same largest lambda1.
-    fits = multikernel.fit_grid(data, [first(90, labels)], kernel_grid(lambda3=0.1), Compute())
-    # The pipeline z-scores the label; here its SD is 1/2, and T goes with the fourth power.
-    largest = GraphMatchingSelector(lambda2=0).fit(data.features, labels).lambda1_max_
-    selector = GraphMatchingSelector(0.2 * largest, 0, 0.4)
-    model = MultiKernelSVC(data.types, 0.3, selector=selector).fit(data.features, labels)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_with_a_relative_selector_it_is_the_pipelines_method(n_classes):
+    data, labels = cohort(n_classes=n_classes)
+    [setting] = kernel_grid(lambda2=0.1, lambda3=0.1)
+    fits = multikernel.fit_grid(data, [first(90, labels)], [setting], Compute())
+    selector = GraphMatchingSelector(setting["lambda1"], 0.1, 0.1, relative=True)
+    model = MultiKernelSVC(data.types, setting["beta"], selector=selector).fit(
+        data.features, labels
+    )
     assert 0 < model.support_.sum() < 16
     assert_array_equal(model.support_, fits.importance[0, 0] > 0)
-    assert_allclose(model.decision_function(data.features), fits.scores[0, 0, :, 1], atol=0.01)
+    expected = fits.scores[0, 0, :, 1] if n_classes == 2 else fits.scores[0, 0]
+    assert_allclose(model.decision_function(data.features), expected, atol=1e-4)
+
+
+def test_an_absolute_lambda1_is_the_same_share_of_its_maximum():
+    data, labels = cohort()
+    relative = GraphMatchingSelector(0.2, relative=True).fit(data.features, labels)
+    absolute = GraphMatchingSelector(0.2 * relative.lambda1_max_).fit(data.features, zscore(labels))
+    assert_allclose(absolute.coef_, relative.coef_, atol=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,10 @@
 """The graph models, for scikit-learn. As in `sklearn.semi_supervised`, -1 means unlabelled."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Literal
 
-from sklearn.utils._param_validation import StrOptions
-
-from adgraph.estimators.transductive import COUNT, NOT_NEGATIVE, POSITIVE, GraphClassifier
-from adgraph.methods.graph import agnn, gcn, glcn, idgcn
-from adgraph.methods.interface import Model
+from adgraph.estimators.transductive import GraphClassifier
+from adgraph.methods.graph import declared
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -37,26 +34,19 @@ class IDGCN(GraphClassifier):
         The norm of each feature's row of W.
     """
 
-    lambda0: float = 100.0
-    lambda1: float = 0.001
-    lambda2: float = 0.25
-    gamma: float = 0.01
-    graph_learning_rate: float = 0.001
-    gcn_input: str = "x"
-    penalty: str = "l21"
-    hidden: int = 30
-    dropout: float = 0.6
-    learning_rate: float = 0.005
-    weight_decay: float = 1e-4
+    lambda0: float = declared.IDGCN.defaults["lambda0"]
+    lambda1: float = declared.IDGCN.defaults["lambda1"]
+    lambda2: float = declared.IDGCN.defaults["lambda2"]
+    gamma: float = declared.IDGCN.defaults["gamma"]
+    graph_learning_rate: float = declared.IDGCN.defaults["graph_learning_rate"]
+    gcn_input: str = declared.IDGCN.defaults["gcn_input"]
+    penalty: Literal["l21", "l2"] = "l21"
+    hidden: int = declared.IDGCN.defaults["hidden"]
+    dropout: float = declared.IDGCN.defaults["dropout"]
+    learning_rate: float = declared.IDGCN.defaults["learning_rate"]
+    weight_decay: float = declared.IDGCN.defaults["weight_decay"]
 
-    _model: ClassVar[Model] = idgcn
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **GraphClassifier._parameter_constraints,
-        **dict.fromkeys(["lambda0", "lambda1", "lambda2", "gamma"], NOT_NEGATIVE),
-        "graph_learning_rate": POSITIVE,
-        "gcn_input": [StrOptions({"x", "xw"})],
-        "penalty": [StrOptions({"l21", "l2"})],
-    }
+    _method = declared.IDGCN
 
 
 class GCN(GraphClassifier):
@@ -70,7 +60,7 @@ class GCN(GraphClassifier):
     {shared}
     """
 
-    _model: ClassVar[Model] = gcn
+    _method = declared.GCN
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -92,21 +82,15 @@ class GLCN(GraphClassifier):
     {shared}
     """
 
-    projection: int = 70
-    lambda0: float = 0.01
-    gamma: float = 0.01
-    hidden: int = 30
-    dropout: float = 0.6
-    learning_rate: float = 0.005
-    weight_decay: float = 1e-4
+    projection: int = declared.GLCN.defaults["projection"]
+    lambda0: float = declared.GLCN.defaults["lambda0"]
+    gamma: float = declared.GLCN.defaults["gamma"]
+    hidden: int = declared.GLCN.defaults["hidden"]
+    dropout: float = declared.GLCN.defaults["dropout"]
+    learning_rate: float = declared.GLCN.defaults["learning_rate"]
+    weight_decay: float = declared.GLCN.defaults["weight_decay"]
 
-    _model: ClassVar[Model] = glcn
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **GraphClassifier._parameter_constraints,
-        "projection": COUNT,
-        "lambda0": NOT_NEGATIVE,
-        "gamma": NOT_NEGATIVE,
-    }
+    _method = declared.GLCN
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -124,10 +108,6 @@ class AGNN(GraphClassifier):
     {shared}
     """
 
-    steps: int = 2
+    steps: int = declared.AGNN.defaults["steps"]
 
-    _model: ClassVar[Model] = agnn
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **GraphClassifier._parameter_constraints,
-        "steps": COUNT,
-    }
+    _method = declared.AGNN

@@ -1,19 +1,21 @@
 """Feature selection by high-order graph matching, for scikit-learn."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, _fit_context
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import LabelBinarizer
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from adgraph.estimators.checks import check_parameters
 from adgraph.methods.interface import Mask
+from adgraph.methods.matching.declared import GM_COM
+from adgraph.methods.matching.fusion import standardise
 from adgraph.methods.matching.graph_matching import (
     MAX_STEPS,
     centre,
@@ -21,8 +23,10 @@ from adgraph.methods.matching.graph_matching import (
     matching_terms,
     select,
 )
+from adgraph.params import Count, Positive, Weight
 
 
+@dataclass(eq=False, repr=False)
 class GraphMatchingSelector(SelectorMixin, BaseEstimator):
     """Keep the features of a sparse regression that preserves the targets' geometry.
 
@@ -45,6 +49,9 @@ class GraphMatchingSelector(SelectorMixin, BaseEstimator):
     lambda3 : float
         The weight of triples. T grows with the fourth power of Y's scale: 0.01 to 1 suits
         z-scored targets.
+    relative : bool
+        True selects as the pipeline does: Y is z-scored, and `lambda1` is a fraction of
+        `lambda1_max_`, as it is in params.yaml.
     tol : float
         The size of the proximal gradient at which to stop, relative to the gradient at zero.
     max_iter : int
@@ -61,51 +68,38 @@ class GraphMatchingSelector(SelectorMixin, BaseEstimator):
     n_iter_ : int
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "lambda1": [Interval(Real, 0, None, closed="left")],
-        "lambda2": [Interval(Real, 0, None, closed="left")],
-        "lambda3": [Interval(Real, 0, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="neither")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-    }
+    lambda1: Weight = 1.0
+    lambda2: Weight = GM_COM.defaults["lambda2"]
+    lambda3: Weight = GM_COM.defaults["lambda3"]
+    _: KW_ONLY
+    relative: bool = False
+    tol: Positive = 1e-9
+    max_iter: Count = MAX_STEPS
 
-    def __init__(
-        self,
-        lambda1: float = 1.0,
-        lambda2: float = 0.1,
-        lambda3: float = 0.1,
-        *,
-        tol: float = 1e-9,
-        max_iter: int = MAX_STEPS,
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.tol = tol
-        self.max_iter = max_iter
-
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to y, (N,) or (N, targets). Numbers are used as they are; text is one-hot encoded."""
+        check_parameters(self)
         features, targets = validate_data(self, X, y, dtype=np.float64, multi_output=True)
         if targets.ndim == 1 and isinstance(targets[0], str):
             targets = LabelBinarizer().fit_transform(targets)
         n, ones = len(features), np.ones(len(features))
         targets = check_array(targets.reshape(n, -1), dtype=np.float64, input_name="y")
+        targets = standardise(targets, ones) if self.relative else targets
         x, t = centre(features, ones), centre(targets, ones)
 
         scale = 1 + 2 * self.lambda2
         self.lambda1_max_ = scale * largest_lambda1(x, t, ones)
-        lambda1, lambda3 = np.array([[self.lambda1], [self.lambda3]]) / scale
+        sparsity = self.lambda1 * (self.lambda1_max_ if self.relative else 1)
+        lambda1, lambda3 = np.array([[sparsity], [self.lambda3]]) / scale
         found = select(x, t, ones, lambda1, lambda3, float(self.tol), int(self.max_iter))
         if not found.converged[0]:
             message = f"Graph matching did not converge in {self.max_iter} steps: raise max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.coef_, self.n_iter_ = found.coefficients[0], int(found.steps[0])
         self.intercept_ = targets.mean(axis=0) - self.coef_ @ features.mean(axis=0)
         pairs, triples = matching_terms(x @ self.coef_.T, t)
         matching = self.lambda2 * pairs / n + self.lambda3 * triples / n**2
-        self.objective_ = n * found.errors[0] + self.lambda1 * np.abs(self.coef_).sum() + matching
+        self.objective_ = n * found.errors[0] + sparsity * np.abs(self.coef_).sum() + matching
         return self
 
     def _get_support_mask(self) -> Mask:

@@ -1,22 +1,26 @@
 """The multi-kernel support vector machine, for scikit-learn."""
 
 import warnings
-from numbers import Real
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from adgraph.estimators.checks import check_parameters, encode_labels
 from adgraph.methods.interface import Floats, Mask
-from adgraph.methods.matching.support_vectors import TOLERANCE, Path, class_scores, classify
+from adgraph.methods.matching.declared import GM_COM
+from adgraph.methods.matching.fusion import fuse
+from adgraph.methods.matching.support_vectors import TOLERANCE, class_scores, classify
+from adgraph.params import Positive
 
 
+@dataclass(eq=False, repr=False)
 class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     """A support vector machine on a weighted sum of linear kernels, one for each feature type.
 
@@ -54,39 +58,18 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     intercept_ : (pairs of classes,)
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "types": ["array-like", None],
-        "beta": [Interval(Real, 0, 1, closed="both"), "array-like", None],
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "selector": [HasMethods(["fit", "get_support"]), None],
-        "class_weight": [dict, StrOptions({"balanced"}), None],
-        "tol": [Interval(Real, 0, None, closed="neither")],
-    }
+    types: Any = None
+    beta: Any = None
+    C: Positive = GM_COM.defaults["C"]
+    _: KW_ONLY
+    selector: Any = None
+    class_weight: Literal["balanced"] | dict[Any, Any] | None = None
+    tol: Positive = TOLERANCE
 
-    def __init__(
-        self,
-        types: ArrayLike | None = None,
-        beta: ArrayLike | None = None,
-        C: float = 1.0,
-        *,
-        selector: Any = None,
-        class_weight: dict[Any, float] | str | None = None,
-        tol: float = TOLERANCE,
-    ) -> None:
-        self.types = types
-        self.beta = beta
-        self.C = C
-        self.selector = selector
-        self.class_weight = class_weight
-        self.tol = tol
-
-    @_fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_parameters(self)
         features, given = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(given)
-        self.classes_, labels = np.unique(given, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("MultiKernelSVC needs two classes or more, got 1 class.")
+        self.classes_, labels = encode_labels(given, np.ones(len(given), bool))
         kept = self._type_masks()
         shares = self._shares(len(kept))
         if self.selector is not None:
@@ -95,21 +78,16 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
             for columns in kept:
                 selector = clone(self.selector).fit(features[:, columns], target)
                 columns[columns.copy()] = selector.get_support()
-        self.support_, counts = kept.any(axis=0), kept.sum(axis=1)
-        shares = shares * (counts > 0) if shares[counts > 0].any() else (counts > 0) * 1.0
-        factors = self.C * shares / (shares.sum() or 1) / np.maximum(counts, 1)
-
-        mean = features.mean(axis=0)
-        blocks = [features[:, columns] - mean[columns] for columns in kept]
-        path = Path(blocks, factors[None], np.zeros(1), float(self.tol))
-        weights = compute_sample_weight(self.class_weight, given)
-        fitted = classify(path, labels, len(self.classes_), weights)
+        self.support_, present = kept.any(axis=0), kept.any(axis=1)
+        shares = np.where(present, shares if shares[present].any() else 1.0, 0)
+        problem = np.array([[0, self.C, *(shares / (shares.sum() or 1))]])
+        weights, mean = compute_sample_weight(self.class_weight, given), features.mean(axis=0)
+        solve = partial(classify, labels=labels, n_classes=len(self.classes_), weights=weights)
+        fitted = fuse(features - mean, kept, problem, solve, float(self.tol))
         if not fitted.converged[0]:
             message = "The SVM did not converge: z-score the features, or lower C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        self.coef_ = np.zeros((fitted.bias.shape[1], len(mean)))
-        self.coef_[:, np.nonzero(kept)[1]] = fitted.weights[0]
-        self.intercept_ = fitted.bias[0] - self.coef_ @ mean
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self.coef_, self.intercept_ = fitted.weights[0], fitted.bias[0] - fitted.weights[0] @ mean
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -1,20 +1,20 @@
 """Robust feature-sample linear discriminant analysis, for scikit-learn."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.methods.interface import UNLABELLED, Compute, Data, Floats, Split
-from adgraph.methods.rfslda import rfslda
+from adgraph.estimators.checks import check_parameters, encode_labels, is_labelled
+from adgraph.methods.interface import Compute, Data, Floats, Split
+from adgraph.methods.rfslda import declared, rfslda
 
 
+@dataclass(eq=False, repr=False)
 class RFSLDA(ClassifierMixin, BaseEstimator):
     """Semi-supervised sparse LDA on features that robust PCA has denoised (Adeli et al. 2015).
 
@@ -47,31 +47,16 @@ class RFSLDA(ClassifierMixin, BaseEstimator):
         The norm of each feature's row of beta.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        name: [Interval(Real, 0, None, closed="neither")]
-        for name in ("lambda1", "lambda2", "lambda3", "gamma")
-    }
+    lambda1: float = declared.RFSLDA.defaults["lambda1"]
+    lambda2: float = declared.RFSLDA.defaults["lambda2"]
+    lambda3: float = declared.RFSLDA.defaults["lambda3"]
+    gamma: float = declared.RFSLDA.defaults["gamma"]
 
-    def __init__(
-        self, lambda1: float = 1.0, lambda2: float = 10.0, lambda3: float = 0.1, gamma: float = 1.0
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.gamma = gamma
-
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_parameters(self, declared.RFSLDA)
         features, given = validate_data(self, X, y, dtype=np.float64)
-        # Among text labels, numpy turns -1 into text too.
-        train = ~np.isin(given.astype(str), ["-1", "-1.0"])
-        check_classification_targets(given[train])
-        labels = np.full(len(given), UNLABELLED)
-        self.classes_, labels[train] = np.unique(given[train], return_inverse=True)
-        if len(self.classes_) < 2:
-            found = len(self.classes_)
-            raise ValueError(f"RFSLDA needs labels of two classes or more, got {found} class(es).")
-
+        train = is_labelled(given)
+        self.classes_, labels = encode_labels(given, train)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
         data = Data(self.scaler_.transform(features), len(self.classes_))
         split = Split(labels, train, np.zeros_like(train), np.ones(len(train)), seed=0)

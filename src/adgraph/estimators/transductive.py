@@ -2,28 +2,26 @@
 
 from dataclasses import dataclass
 from inspect import cleandoc
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state, compute_sample_weight
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.parallel import _threadpool_controller_decorator
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
+from adgraph.estimators.checks import check_parameters, encode_labels, is_labelled
+from adgraph.methods.graph.declared import GCN
 from adgraph.methods.graph.knn import knn_graph
-from adgraph.methods.interface import UNLABELLED, Compute, Data, Floats, Ints, Mask, Model, Split
+from adgraph.methods.interface import Compute, Data, Floats, Ints, Mask, Split
+from adgraph.methods.method import Method
+from adgraph.params import Count
 
-COUNT = [Interval(Integral, 1, None, closed="left")]
-POSITIVE = [Interval(Real, 0, None, closed="neither")]
-NOT_NEGATIVE = [Interval(Real, 0, None, closed="left")]
-_FRACTION = [Interval(Real, 0, 1, closed="left")]
 _NOT_SETTINGS = ("neighbours", "validation_fraction", "class_weight", "random_state", "device")
 
 _SHARED_DOCS = """
@@ -65,51 +63,40 @@ _SHARED_DOCS = """
 class GraphClassifier(ClassifierMixin, BaseEstimator):
     """A graph model in the manner of `sklearn.semi_supervised`."""
 
-    hidden: int = 16
-    dropout: float = 0.5
-    learning_rate: float = 0.01
-    weight_decay: float = 5e-4
-    max_epochs: int = 5000
-    patience: int = 50
-    neighbours: int | None = None
-    validation_fraction: float = 0.2
-    class_weight: str | dict[Any, float] | None = None
+    hidden: int = GCN.defaults["hidden"]
+    dropout: float = GCN.defaults["dropout"]
+    learning_rate: float = GCN.defaults["learning_rate"]
+    weight_decay: float = GCN.defaults["weight_decay"]
+    max_epochs: int = GCN.defaults["max_epochs"]
+    patience: int = GCN.defaults["patience"]
+    neighbours: Count | None = None
+    validation_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    class_weight: Literal["balanced"] | dict[Any, Any] | None = None
     random_state: int | np.random.RandomState | None = None
-    device: str = "auto"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
 
-    _model: ClassVar[Model]
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "hidden": COUNT,
-        "dropout": _FRACTION,
-        "learning_rate": POSITIVE,
-        "weight_decay": NOT_NEGATIVE,
-        "max_epochs": COUNT,
-        "patience": COUNT,
-        "neighbours": [*COUNT, None],
-        "validation_fraction": _FRACTION,
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-        "random_state": ["random_state"],
-        "device": [StrOptions({"auto", "cpu", "cuda"})],
-    }
+    _method: ClassVar[Method]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(_SHARED_DOCS))
 
-    @_fit_context(prefer_skip_nested_validation=True)
-    @_threadpool_controller_decorator(limits=1, user_api="blas")  # The products are small.
+    @ThreadpoolController().wrap(limits=1, user_api="blas")  # The products are small.
     def fit(self, X: ArrayLike, y: ArrayLike, validation_mask: ArrayLike | None = None) -> Self:
         """Learn from the graph of all rows of X, and from the labels in y that are not -1.
 
         `validation_mask` is True for the labelled subjects to stop by rather than train on.
         """
+        check_parameters(self, self._method)
         features, given = validate_data(self, X, y, dtype=np.float64)
         split = self._split(given, validation_mask)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
         features = self.scaler_.transform(features)
         data = Data(features, len(self.classes_), knn_graph(features, self.neighbours))
         setting = {k: v for k, v in self.get_params().items() if k not in _NOT_SETTINGS}
-        fits = self._model.fit_grid(data, [split], [setting], Compute(self.device, keep_state=True))
+        fits = self._method.model.fit_grid(
+            data, [split], [setting], Compute(self.device, keep_state=True)
+        )
         scores = fits.scores[0, 0].astype(np.float64)
         if not np.isfinite(scores).all():
             raise ValueError(f"{type(self).__name__} diverged. Lower its learning rate.")
@@ -133,7 +120,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self, "transduction_")
         features = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
-        return softmax(self._model.score_new(self._state, self._setting, features), axis=1)
+        return softmax(self._method.model.score_new(self._state, self._setting, features), axis=1)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class of each new subject."""
@@ -142,20 +129,14 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of `predict` on the subjects who have a label."""
-        labelled = _is_labelled(np.ravel(y))
+        labelled = is_labelled(np.ravel(y))
         weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
         truth = np.array(np.ravel(y)[labelled].tolist())
         return float(accuracy_score(truth, self.predict(X)[labelled], sample_weight=weights))
 
     def _split(self, given: NDArray[Any], validation_mask: ArrayLike | None) -> Split:
-        labelled = _is_labelled(given)
-        check_classification_targets(given[labelled])
-        labels = np.full(len(given), UNLABELLED)
-        self.classes_, labels[labelled] = np.unique(given[labelled], return_inverse=True)
-        if len(self.classes_) < 2:
-            found = len(self.classes_)
-            raise ValueError(f"y needs labels of two classes or more, got {found} class(es).")
-
+        labelled = is_labelled(given)
+        self.classes_, labels = encode_labels(given, labelled)
         random = check_random_state(self.random_state)
         seed = random.randint(2**31 - 1)
         if validation_mask is None:
@@ -172,11 +153,6 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             weights[part] = compute_sample_weight(self.class_weight, given[basis])[part[basis]]
             weights[part] /= weights[part].mean()
         return Split(labels, train, validation, weights, seed)
-
-
-def _is_labelled(labels: NDArray[Any]) -> Mask:
-    # Among text labels, numpy turns -1 into text too.
-    return ~np.isin(labels.astype(str), ["-1", "-1.0"])
 
 
 def _hold_out(labels: Ints, fraction: float, random: np.random.RandomState) -> Mask:

@@ -123,8 +123,9 @@ class Method(BaseModel):
         grid = {key: written.get(key) or p.values(protocol) for key, p in self.parameters.items()}
         return self.but(grid=self.grid | grid)
 
-    def default(self, parameter: str) -> Any:
-        return self.parameters[parameter].default
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {name: parameter.default for name, parameter in self.parameters.items()}
 
     @property
     def model(self) -> "Model":

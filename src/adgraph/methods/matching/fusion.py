@@ -10,7 +10,7 @@ import numpy as np
 
 from adgraph.methods.interface import Data, Floats, Ints, Mask, Setting, State
 from adgraph.methods.matching.graph_matching import centre, largest_lambda1, select
-from adgraph.methods.matching.support_vectors import Machines, Path
+from adgraph.methods.matching.support_vectors import TOLERANCE, Machines, Path
 from adgraph.methods.splitwise import SplitFits
 
 TYPES = ("volume", "thickness", "subcortical")
@@ -80,20 +80,18 @@ def select_and_fuse(
     by_support: dict[bytes, list[int]] = {}
     for index, support in enumerate(importance > 0):
         by_support.setdefault(support.tobytes(), []).append(index)
-    solved = []
+    members, fitted = [], []
     for indices in by_support.values():
-        members = np.flatnonzero(np.isin(grid.selection, indices))
+        members.append(np.flatnonzero(np.isin(grid.selection, indices)))
         kept = types & (importance[indices[0]] > 0)
-        path, which = _path(features, kept, grid.machines[members])
-        solved.append((members, np.nonzero(kept)[1], which, solve(path)))
-
-    shape = len(grid.selection), solved[0][-1].bias.shape[1]
-    coefficients, bias = np.zeros((*shape, len(mean))), np.zeros(shape)
-    converged = selected[grid.selection]
-    for members, columns, which, machines in solved:
-        coefficients[np.ix_(members, np.arange(shape[1]), columns)] = machines.weights[which]
-        bias[members] = machines.bias[which]
-        converged[members] &= machines.converged[which]
+        epsilon, cost, beta_subcortical, beta = grid.machines[members[-1]].T
+        shares = kernel_shares(beta, beta_subcortical, kept.any(axis=1))
+        fitted.append(fuse(features, kept, np.column_stack([epsilon, cost, shares]), solve))
+    order = np.concatenate(members).argsort()
+    coefficients, bias, converged = (
+        np.concatenate(each)[order] for each in zip(*fitted, strict=True)
+    )
+    converged &= selected[grid.selection]
     state = {"weights": coefficients, "bias": bias - coefficients @ mean}
     diagnostics = {
         "n_selected": np.sum(importance > 0, axis=1, dtype=float)[grid.selection],
@@ -101,6 +99,33 @@ def select_and_fuse(
     }
     scores = score(state, data.features)
     return SplitFits(scores, importance[grid.selection], converged, state, diagnostics)
+
+
+def fuse(
+    features: Floats,
+    kept: Mask,
+    problems: Floats,
+    solve: Callable[[Path], Machines],
+    tolerance: float = TOLERANCE,
+) -> Machines:
+    """A machine on the centred `features` for each row of epsilon, C and the kernels' shares.
+
+    `kept` is (kernels, features). A kernel is divided by its number of features.
+    """
+    counts = kept.sum(axis=1)
+    # With nothing selected, one empty block gives a machine that predicts the prior.
+    used = np.flatnonzero(counts) if counts.any() else np.array([0])
+    # Each distinct problem is solved once, in an order that makes neighbours alike.
+    rows = list(map(tuple, problems[:, [0, 1, *(used + 2)]].tolist()))
+    order = {row: position for position, row in enumerate(sorted(set(rows)))}
+    distinct, which = np.array(list(order)), [order[row] for row in rows]
+    factors = distinct[:, [1]] * distinct[:, 2:] / np.maximum(counts[used], 1)
+    found = solve(
+        Path([features[:, own] for own in kept[used]], factors, distinct[:, 0], tolerance)
+    )
+    weights = np.zeros((len(rows), found.bias.shape[1], features.shape[1]))
+    weights[..., np.nonzero(kept)[1]] = found.weights[which]
+    return Machines(weights, found.bias[which], found.converged[which])
 
 
 def _type_masks(data: Data) -> Mask:
@@ -129,18 +154,3 @@ def _select_by_type(
         errors.append(found.errors)
         converged.append(found.converged)
     return importance, np.mean(errors, axis=0), np.all(converged, axis=0)
-
-
-def _path(features: Floats, kept: Mask, machines: Floats) -> tuple[Path, Ints]:
-    """The distinct machines on one support, ordered along beta, and each setting's among them."""
-    epsilon, cost, beta_subcortical, beta = machines.T
-    counts = kept.sum(axis=1)
-    shares = kernel_shares(beta, beta_subcortical, counts > 0)
-    # With nothing selected, one empty block gives a machine that predicts the prior.
-    used = np.flatnonzero(counts) if counts.any() else np.array([0])
-    rows = list(map(tuple, np.column_stack([epsilon, cost, shares[:, used]]).tolist()))
-    order = {row: position for position, row in enumerate(sorted(set(rows)))}
-    problems = np.array(list(order))
-    factors = problems[:, [1]] * problems[:, 2:] / np.maximum(counts[used], 1)
-    path = Path([features[:, columns] for columns in kept[used]], factors, problems[:, 0])
-    return path, np.array([order[row] for row in rows])

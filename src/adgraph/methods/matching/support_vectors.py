@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,8 +32,7 @@ class Path:
     tolerance: float = TOLERANCE
 
 
-@dataclass(frozen=True)
-class Machines:
+class Machines(NamedTuple):
     """`weights` (problems, outputs, the blocks' columns in turn), `bias`, and `converged`."""
 
     weights: Floats

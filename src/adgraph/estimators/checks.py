@@ -1,0 +1,49 @@
+"""What the estimators check: their parameters, and their labels."""
+
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from sklearn.utils.multiclass import check_classification_targets
+
+from adgraph.methods.interface import UNLABELLED, Ints, Mask
+from adgraph.methods.method import Method
+
+
+def check_parameters(estimator: Any, method: Method | None = None) -> None:
+    """Hold each field to the type that `method` declares for params.yaml, or else to its own."""
+    declared = {name: each.kind for name, each in method.parameters.items()} if method else {}
+    for field in fields(estimator):
+        value = getattr(estimator, field.name)
+        try:
+            plain = value.item() if isinstance(value, np.generic) else value
+            _adapter(declared.get(field.name, field.type)).validate_python(plain, strict=True)
+        except ValidationError as error:
+            allowed = (fault["msg"].removeprefix("Input should be ") for fault in error.errors())
+            raise ValueError(
+                f"The {field.name!r} parameter of {type(estimator).__name__} must be "
+                f"{' or '.join(allowed)}. Got {value!r}."
+            ) from None
+
+
+def is_labelled(given: NDArray[Any]) -> Mask:
+    # Among text labels, numpy turns -1 into text too.
+    return ~np.isin(given.astype(str), ["-1", "-1.0"])
+
+
+def encode_labels(given: NDArray[Any], labelled: Mask) -> tuple[NDArray[Any], Ints]:
+    """The classes, and each subject's place among them."""
+    check_classification_targets(given[labelled])
+    labels = np.full(len(given), UNLABELLED)
+    classes, labels[labelled] = np.unique(given[labelled], return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y needs labels of two classes or more, got {len(classes)} class(es).")
+    return classes, labels
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True))
