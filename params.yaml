@@ -92,7 +92,7 @@ final_models: # For `adgraph predict`
 
 compute:
   memory_gb: 2 # For one batch of graph models. On a GPU, give most of its memory
-  minutes_per_job: 2 # Work is cut into jobs of about this long on a CPU. On a GPU, give 60
+  minutes_per_job: 2 # Longer work is cut into jobs of about this long on a CPU. On a GPU, give 60
 
 # Delete a method to leave it out. A list is a grid, tuned on validation subjects, and a value here
 # wins over the protocol's. docs/settings.md lists every method's settings and grids. To add any

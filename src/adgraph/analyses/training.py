@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from adgraph.analyses.analysis import Conditions, Tables, Task
 from adgraph.analyses.fitting.result import Cost, Result
-from adgraph.analyses.fitting.tuning import log_softmax
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import Partition
 from adgraph.methods.interface import Compute, Graph
@@ -40,7 +40,7 @@ class Training:
             yield "importance", importance
         if self.method.output != "ranking":
             classes, scores = np.array(outcome.names), result.scores.astype(float)
-            shown = np.exp(log_softmax(scores)) if self.method.has_probabilities else scores
+            shown = softmax(scores, axis=1) if self.method.has_probabilities else scores
             test = self.partitions[number].test
             rows = {
                 "split": number,

@@ -51,7 +51,10 @@ def class_evidence(scores: Floats) -> Floats:
 
 
 def auc(positive: Mask, evidence: Floats) -> float:
-    """The chance that a positive subject outranks a negative one, with ties counting half."""
+    """The chance that a positive subject outranks a negative one, with ties counting half.
+
+    scikit-learn's checks on each of the thousands of calls would double the time of `rank`.
+    """
     negatives = np.sort(evidence[~positive])
     if not positive.any() or not negatives.size:
         return np.nan

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import log_softmax
 
-from adgraph.analyses.fitting.tuning import log_softmax
 from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.metrics import classification_metrics
 
@@ -19,7 +19,7 @@ class Calibration:
     offsets: Floats
 
     def log_probabilities(self, scores: Floats) -> Floats:
-        return log_softmax(self.slope * scores + self.offsets)
+        return log_softmax(self.slope * scores + self.offsets, axis=-1)
 
 
 def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibration:
@@ -32,7 +32,7 @@ def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibratio
     unit = np.std(scores - scores.mean(axis=1, keepdims=True)) or 1.0
 
     def loss_and_gradient(x: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(x[0] * scores / unit + x[1:])
+        logs = log_softmax(x[0] * scores / unit + x[1:], axis=1)
         error = weights[:, None] * (np.exp(logs) - targets)
         gradient = np.r_[np.sum(error * scores / unit), error.sum(axis=0)]
         return float(-np.sum(weights[:, None] * targets * logs)), gradient

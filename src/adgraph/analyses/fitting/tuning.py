@@ -1,6 +1,7 @@
 """Which labels a fit sees, and how one setting is chosen from a grid."""
 
 import numpy as np
+from scipy.special import log_softmax
 
 from adgraph.methods.interface import UNLABELLED, Data, Floats, Ints, Mask, Split
 from adgraph.methods.method import Method
@@ -26,13 +27,8 @@ def validation_losses(method: Method, scores: Floats, split: Split, data: Data) 
         assert data.clinical is not None
         losses = np.mean((scores[..., 0] - data.clinical[split.validation, 0]) ** 2, axis=1)
     elif method.has_probabilities:
-        of_truth = log_softmax(scores)[:, np.arange(len(truth)), truth]
+        of_truth = log_softmax(scores, axis=-1)[:, np.arange(len(truth)), truth]
         losses = -np.mean(of_truth * split.weights[split.validation], axis=1)
     else:
         losses = 1 - balanced_accuracy(truth, scores.argmax(axis=-1))
     return np.where(np.isnan(scores).any(axis=(1, 2)) | np.isnan(losses), np.inf, losses)
-
-
-def log_softmax(scores: Floats) -> Floats:
-    logs: Floats = scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True)
-    return logs

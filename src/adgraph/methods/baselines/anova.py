@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import f_oneway
 
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Ints, Setting, Split, State
 from adgraph.methods.splitwise import SplitFits, fit_each
@@ -29,9 +30,5 @@ def score_new(state: State, setting: Setting, features: Floats) -> Floats:
 
 def f_statistic(features: Floats, labels: Ints) -> Floats:
     """Each column's F: zero if it is constant, and large but finite if it is so within classes."""
-    _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    shifted = features.astype(float) - features[0]  # A constant column becomes exactly zero.
-    means = np.eye(len(sizes))[groups].T @ shifted / sizes[:, None]
-    between = sizes @ (means - shifted.mean(axis=0)) ** 2 / max(len(sizes) - 1, 1)
-    within = np.sum((shifted - means[groups]) ** 2, axis=0) / max(len(labels) - len(sizes), 1)
-    return np.asarray(between / np.maximum(within, 1e-15 * between + np.finfo(float).tiny))
+    groups = [features[labels == label].astype(float) for label in np.unique(labels)]
+    return np.nan_to_num(f_oneway(*groups).statistic, posinf=1e15)

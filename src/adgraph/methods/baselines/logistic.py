@@ -1,6 +1,7 @@
 """Logistic regression: minimise |W|^2 / 2 + C sum_i weight_i cross-entropy_i, by Newton's method.
 
 Two classes have one weight vector, and more have one each. The bias is not penalised.
+scikit-learn gives the same fits, but takes over half as long again for a study's `train` stage.
 """
 
 from collections.abc import Sequence
