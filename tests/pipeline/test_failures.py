@@ -1,6 +1,7 @@
 """Interrupted, doubled and mistaken runs."""
 
 import fcntl
+import json
 import os
 import random
 import signal
@@ -115,3 +116,13 @@ def test_a_classifier_of_the_users_own_runs_and_reruns_when_edited(study):
     assert set(scores["experiment"]) == {"label-ratio", "nested-cv"}
     (study / "mine/trees.py").write_text(source.replace("DecisionTree", "ExtraTree"))
     assert methods_trained(study.snakemake("rank")) == {"tree"}
+
+
+@pytest.mark.slow
+def test_a_classifiers_receipt_has_all_that_it_imports(study):
+    study.set(methods__own={"estimator": "adgraph.MultiKernelSVC"})
+    folder = "results/fits/nested-cv/AD-NC/own/part0"
+    study.snakemake(f"{folder}/splits.tsv")
+    receipt = json.loads((study / folder / "receipt.json").read_text())
+    assert "adgraph/methods/matching/smo.py" in receipt["code"]
+    assert "numba" in receipt["libraries"]

@@ -84,6 +84,26 @@ def test_a_deleted_figure_is_made_again_and_a_mistyped_path_is_refused(study):
     assert "Nothing in params.yaml asks for" in study.call("snakemake", typo, fails=True)
 
 
+@pytest.mark.slow
+def test_a_further_file_can_be_forced_and_a_leftover_is_refused(study):
+    part = "fits/nested-cv/AD-NC/logistic/part0"
+    assert study.snakemake("--force", f"results/{part}/predictions.tsv") == {part}
+    study.set(experiments=["label-ratio"], seed=1)
+    leftover = "results/cohort/tasks/nested-cv/AD-NC/splits_nested-cv.tsv"
+    assert "Nothing in params.yaml asks for" in study.call("snakemake", leftover, fails=True)
+
+
+def test_a_fit_depends_on_no_summary_and_no_other_method(finished_study):
+    def code(folder):
+        receipt = json.loads((finished_study / f"results/{folder}/receipt.json").read_text())
+        return {name.removeprefix("adgraph/") for name in receipt["code"]}
+
+    fit = code("fits/frozen/AD-NC/logistic/nested-cv")
+    assert {"methods/baselines/logistic.py", "scoring/metrics.py"} <= fit
+    assert not fit & {"scoring/statistics.py", "methods/graph/idgcn.py", "methods/catalog.py"}
+    assert {"scoring/statistics.py", "scoring/subgroups.py"} <= code("summary")
+
+
 def test_dvc_status_names_the_stages_that_read_an_edited_setting(study):
     def changed():
         return set(json.loads(study.call("dvc", "status", "--json"))) - {"fingerprint"}

@@ -17,8 +17,9 @@ from adgraph.report.blocks import Table
 from adgraph.report.contents import SECTIONS
 from adgraph.report.table_files import latex
 from adgraph.sources.freesurfer.source import Desikan68
+from tests.data.people import COLUMNS
 from tests.report.conftest import AWKWARD
-from tests.report.fabricated import DESIKAN
+from tests.report.fabricated import AAL, DESIKAN
 
 
 def text_of(out):
@@ -192,3 +193,15 @@ def test_published_scores_stand_beside_the_task_with_the_same_positive_class(stu
     table = read_tsv(made.report() / "tables/published_graph_matching.tsv")
     assert list(table["This study"]) == ["–", "100.0 / 100.0 / 100.0 / 100.0"]
     assert table["Published (another cohort)"][1] == "81.57 / 77.78 / 85.35 / 88.16"
+
+
+def test_two_atlases_that_share_a_name_keep_their_own_labels(study, findings, monkeypatch):
+    made = study()
+    made.classify(made.task("label-ratio"), "logistic", 3)
+    with monkeypatch.context() as patch:
+        for name in AAL:
+            patch.setitem(COLUMNS, name, replace(COLUMNS[name], label=f"other {name}"))
+        made.classify(made.task("nested-cv"), "logistic", 3)
+    few_labels, nested = findings(made).split("In nested CV.")
+    assert ("gyrus" in few_labels, "other Precentral" in few_labels) == (True, False)
+    assert "other Precentral" in nested

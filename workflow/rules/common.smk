@@ -51,13 +51,16 @@ def every(pattern):
     )
 
 
+def is_forced(target):
+    asked = workflow.dag_settings
+    return target in asked.forcerun or (asked.forcetargets and target in asked.targets)
+
+
 def whole_stage(name, pattern):
     """The files behind the rule that is named for a stage. Forcing that rule forces them too."""
 
     def files(wildcards):
-        asked = workflow.dag_settings
-        if name in asked.forcerun or (asked.forcetargets and name in asked.targets):
-            force(PLAN, name)
+        force(step for step in PLAN.steps if step.stage == name and is_forced(name))
         return every(pattern)
 
     return files
@@ -76,7 +79,9 @@ def threads_to_read(names):
 
 
 def main_outputs(names):
-    return PLAN.maker(f"results/{names.path}").outputs
+    step = PLAN.maker(path := f"results/{names.path}")
+    force([step] if is_forced(path) else [])
+    return step.outputs
 
 
 def gpu_turns(names):

@@ -25,7 +25,15 @@ rule further_file:
         main_outputs,
     output:
         update("results/{path}"),
+    log:
+        "logs/further/{path}.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output:q} {log:q}"
 
 
 ruleorder:

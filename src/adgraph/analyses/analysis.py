@@ -137,6 +137,7 @@ class Analysis(ABC):
 
     @classmethod
     def summarise(cls, run: "FinishedRun", top: int) -> Summary:
+        """Import `scoring` within this and `compare`: a change to it then retrains nothing."""
         return {}
 
     @classmethod
@@ -156,6 +157,18 @@ class Experiment(Analysis):
     @classmethod
     @abstractmethod
     def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]: ...
+
+    @classmethod
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
+        from adgraph.scoring.summary import of_experiment
+
+        return of_experiment(run, top)
+
+    @classmethod
+    def compare(cls, rivals: "Sequence[FinishedRun]") -> Summary:
+        from adgraph.scoring.summary import of_rivals
+
+        return of_rivals(rivals)
 
 
 class OnFeatures(Section):

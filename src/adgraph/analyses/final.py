@@ -1,7 +1,7 @@
 """Final models, which `adgraph predict` applies to new subjects."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 
@@ -15,7 +15,9 @@ from adgraph.data.identity import match_key
 from adgraph.files import read_json
 from adgraph.methods.method import Method
 from adgraph.params import Folds, Params, Section
-from adgraph.scoring.finished_runs import FinishedRun
+
+if TYPE_CHECKING:
+    from adgraph.scoring.finished_runs import FinishedRun
 
 
 class FinalSettings(Section):
@@ -88,6 +90,6 @@ class Final(Analysis):
         yield "splits", pd.DataFrame([{"split": 0, **vars(cost)}])
 
     @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
         validation = read_description(run.folders[0]).validation
         return {cls.name: [run.key | {"experiment": run.task.experiment} | validation]}

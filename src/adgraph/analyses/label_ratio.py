@@ -1,6 +1,6 @@
 """The IDGCN paper's experiment: few labels, and every subject's features in view."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
@@ -10,7 +10,6 @@ from adgraph.analyses.analysis import (
     Conditions,
     Experiment,
     OnFeatures,
-    Summary,
     Tables,
     Task,
     Work,
@@ -21,8 +20,6 @@ from adgraph.data import splits
 from adgraph.data.dataset import Dataset
 from adgraph.methods.method import LABEL_RATIO, Method
 from adgraph.params import Count, Params, Section, Weight, as_list, distinct
-from adgraph.scoring import summary
-from adgraph.scoring.finished_runs import FinishedRun
 from adgraph.sources.source import FeatureSet
 
 Weights = Annotated[list[Weight], BeforeValidator(as_list), AfterValidator(distinct)]
@@ -107,11 +104,3 @@ class LabelRatio(Experiment):
             if self.ranker:
                 result = transductive.with_top_region_accuracy(result, fitted, labels, self.top)
             yield from job.tables(number, result)
-
-    @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
-        return summary.of_experiment(run, top)
-
-    @classmethod
-    def compare(cls, rivals: Sequence[FinishedRun]) -> Summary:
-        return summary.of_rivals(rivals)

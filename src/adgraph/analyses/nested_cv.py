@@ -1,6 +1,6 @@
 """The graph-matching paper's experiment: repeated nested cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -10,7 +10,6 @@ from adgraph.analyses.analysis import (
     Conditions,
     Experiment,
     OnFeatures,
-    Summary,
     Tables,
     Task,
     Work,
@@ -22,8 +21,6 @@ from adgraph.data.dataset import Dataset
 from adgraph.errors import StudyError
 from adgraph.methods.method import NESTED_CV, Method
 from adgraph.params import Count, Folds, Needs, Params, Weight, Whole, Words
-from adgraph.scoring import summary
-from adgraph.scoring.finished_runs import FinishedRun
 from adgraph.sources.source import FeatureSet
 
 _NOT_IN_THE_PAPER = ("AD-MCI", "MCIn-MCIp")
@@ -114,11 +111,3 @@ class NestedCv(Experiment):
         for number, partition in job.partitions.items():
             result = evaluate(job.method, job.dataset, partition, job.conditions, job.compute)
             yield from job.tables(number, result)
-
-    @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
-        return summary.of_experiment(run, top)
-
-    @classmethod
-    def compare(cls, rivals: Sequence[FinishedRun]) -> Summary:
-        return summary.of_rivals(rivals)

@@ -1,7 +1,7 @@
 """The whole of one nested cross-validation, again and again on shuffled labels."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,10 @@ from adgraph.data.dataset import Dataset
 from adgraph.data.splits import derive_seed
 from adgraph.methods.method import Method
 from adgraph.params import Params
-from adgraph.scoring.finished_runs import FinishedRun
 from adgraph.scoring.metrics import balanced_accuracy
-from adgraph.scoring.statistics import ALPHA, permutation_p
+
+if TYPE_CHECKING:
+    from adgraph.scoring.finished_runs import FinishedRun
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class Permutation(Analysis):
         return replace(job.dataset, outcome=outcome, covariates=covariates.assign(**moved))
 
     @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
+        from adgraph.scoring.statistics import ALPHA, permutation_p
+
         scores = run.tables["permutations"].groupby("permutation")["balanced_accuracy"].mean()
         observed, null = scores[0], scores.drop(0)
         row = {

@@ -1,7 +1,7 @@
 """Prediction of clinical scores, on the folds of nested cross-validation."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from adgraph.data.dataset import Dataset
 from adgraph.errors import NotApplicable
 from adgraph.methods.method import Method
 from adgraph.params import Needs, Params
-from adgraph.scoring.finished_runs import FinishedRun, Rows
+
+if TYPE_CHECKING:
+    from adgraph.scoring.finished_runs import FinishedRun, Rows
 
 _TIMES_AS_SLOW = 4
 
@@ -66,11 +68,11 @@ class Regression(Analysis):
                 yield "predictions", pd.DataFrame(rows)
 
     @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
         return {cls.name: _errors(run)}
 
 
-def _errors(run: FinishedRun) -> Rows:
+def _errors(run: "FinishedRun") -> "Rows":
     """RMSE and Pearson's r on each test fold, and the SD of the score for scale."""
     predictions = run.tables["predictions"].astype({"truth": float, "prediction": float})
     for score, rows in predictions.dropna(subset="truth").groupby("score"):

@@ -1,7 +1,7 @@
 """A method's scores at the largest label ratio, as one parameter at a time varies."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 
@@ -12,8 +12,10 @@ from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.training import Training
 from adgraph.methods.method import Method
 from adgraph.params import Params
-from adgraph.scoring.finished_runs import FinishedRun
 from adgraph.scoring.metrics import classification_metrics
+
+if TYPE_CHECKING:
+    from adgraph.scoring.finished_runs import FinishedRun
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Sensitivity(Analysis):
             yield self.name, pd.DataFrame(rows)
 
     @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
         groups = run.tables[cls.name].set_index("split").groupby(["parameter", "value"])
         rows = [
             run.key

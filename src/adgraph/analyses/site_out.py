@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
@@ -10,8 +11,9 @@ from adgraph.data.dataset import Dataset
 from adgraph.data.splits import Partition, site_splits
 from adgraph.methods.method import Method
 from adgraph.params import Needs, Params
-from adgraph.scoring import scores, summary
-from adgraph.scoring.finished_runs import FinishedRun
+
+if TYPE_CHECKING:
+    from adgraph.scoring.finished_runs import FinishedRun
 
 _USUAL_SITES = range(10)
 
@@ -49,9 +51,11 @@ class SiteOut(Analysis):
         return NestedCv().run(job)
 
     @classmethod
-    def summarise(cls, run: FinishedRun, top: int) -> Summary:
-        return {"scores": scores.score_rows(run)}
+    def summarise(cls, run: "FinishedRun", top: int) -> Summary:
+        from adgraph.scoring.scores import score_rows
+
+        return {"scores": score_rows(run)}
 
     @classmethod
-    def compare(cls, rivals: Sequence[FinishedRun]) -> Summary:
-        return summary.of_rivals(rivals)
+    def compare(cls, rivals: Sequence["FinishedRun"]) -> Summary:
+        return NestedCv.compare(rivals)

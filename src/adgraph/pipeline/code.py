@@ -18,6 +18,8 @@ from adgraph.pipeline.step import Step
 
 PACKAGE = Path(__file__).parents[1]
 _STARTED = time.time()
+# What an analysis imports within these serves `rank` alone, so a change to it retrains nothing.
+_SUMMARIES = ("summarise", "compare")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn"} | {
     name: name
     for name in (
@@ -92,12 +94,16 @@ def version(library: str) -> str | None:
 
 
 def _imports(step: Step) -> set[str]:
-    """Read from the source, since a process that has run other steps has imported more."""
-    found, waiting = set(), {*_homes(step), *step.modules}
+    """Read from the source, since a process that has run other steps has imported more.
+
+    A user's classifier may import anything, so it runs in a process of its own.
+    """
+    found: set[str] = set()
+    waiting, skipped = {*_homes(step), *step.modules}, () if step.stage == "rank" else _SUMMARIES
     while waiting:
         found |= waiting
-        waiting = {name for module in waiting for name in _imported_by(module)} - found
-    return found
+        waiting = {name for module in waiting for name in _imported_by(module, skipped)} - found
+    return found | set(sys.modules) if step.estimators else found
 
 
 def _homes(value: Any) -> Iterator[str]:
@@ -111,14 +117,21 @@ def _homes(value: Any) -> Iterator[str]:
 
 
 @cache
-def _imported_by(module: str) -> set[str]:
+def _imported_by(module: str, skipped: tuple[str, ...]) -> set[str]:
+    """Without the imports that serve annotations, or the `skipped` functions."""
+
+    def under(node: ast.AST) -> Iterator[str]:
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(package, names):
+                yield from (str(package), *(f"{package}.{alias.name}" for alias in names))
+            case ast.If(ast.Name("TYPE_CHECKING")) | ast.expr():
+                pass
+            case _ if not (isinstance(node, ast.FunctionDef) and node.name in skipped):
+                for child in ast.iter_child_nodes(node):
+                    yield from under(child)
+
     path = PACKAGE.parent / f"{module.replace('.', '/')}.py"
-    if not (module.startswith("adgraph.") and path.exists()):
-        return set()
-    names = set()
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
-    return names
+    ours = module.startswith("adgraph.") and path.exists()
+    return set(under(ast.parse(path.read_bytes()))) if ours else set()

@@ -142,7 +142,7 @@ def _regions(results: Results, experiment: str) -> list[str]:
             return [f"{label} selected no region in {ranking.task}."]
         by_direction = defaultdict(list)
         for row in top:
-            name = wording.lower_first(results.columns[row.region].label)
+            name = wording.lower_first(results.columns(experiment)[row.region].label)
             by_direction[wording.direction(row)].append(name)
         regions = "; and ".join(
             f"the {listed(names)}, {way}" for way, names in by_direction.items()

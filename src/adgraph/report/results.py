@@ -85,9 +85,9 @@ class Results:
         """All built-in methods, whether or not they ran, and the user's own."""
         return METHODS | {run.method.name: run.method for run in self.all_runs}
 
-    @cached_property
-    def columns(self) -> dict[str, Column]:
-        return {column.name: column for each in self.features.values() for column in each}
+    def columns(self, experiment: str) -> dict[str, Column]:
+        """By name. Two atlases may share names, but an experiment has one feature set."""
+        return {c.name: c for c in self.features[self.tasks(experiment)[0].folder]}
 
     @property
     def ablations(self) -> list[str]:

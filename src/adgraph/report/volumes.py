@@ -18,7 +18,10 @@ def write_volumes(results: Results, folder: Path) -> None:
         "share of splits that chose the region" + ", simulated" * results.procedure.simulated
     )
     for key, rows in results.rows("regions").groupby(["experiment", "task", "method"]):
-        frequencies = dict(zip(rows["region"].map(results.columns), rows["frequency"], strict=True))
+        experiment, task, method = map(str, key)
+        frequencies = dict(
+            zip(rows["region"].map(results.columns(experiment)), rows["frequency"], strict=True)
+        )
         for measure, values in anatomy.by_measure(frequencies).items():
             atlas = anatomy.label_volume(next(iter(values)).atlas)
             labels = np.asarray(atlas.dataobj)[::_STEP, ::_STEP, ::_STEP]
@@ -27,6 +30,5 @@ def write_volumes(results: Results, folder: Path) -> None:
             image.set_sform(affine, "mni")
             image.header.set_xyzt_units("mm")
             image.header["descrip"] = description
-            experiment, task, method = map(str, key)
             (folder / experiment / task).mkdir(parents=True, exist_ok=True)
             image.to_filename(folder / experiment / task / f"{method}_{measure.name}.nii.gz")

@@ -6,6 +6,7 @@ dates of the result files are set from their receipts. No file's content is touc
 
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from adgraph.pipeline.code import PACKAGE
@@ -14,14 +15,15 @@ from adgraph.pipeline.plan import Plan
 from adgraph.pipeline.receipts import read_receipt, why_outdated
 from adgraph.pipeline.step import Step
 
-# Both are older than any input. A job that finds the first does no work if its receipt holds.
-_IN_DOUBT, _FORCED = 10**18, 10**18 + 10**10
+# An outdated file is dated just before the settings. The date is a round one if its step is only in
+# doubt, and its job then does no work if its receipt holds after all.
+_SECOND, _ROUND = 10**9, 10**12
 
 
 def set_dates(plan: Plan) -> None:
     if _date(params := Path("params.yaml")) > time.time_ns():
         params.touch()  # or no output could ever be newer
-    hashes, start, now = Hashes(), max(_date(params), _date(PACKAGE)), time.time_ns()
+    hashes, start, now = Hashes(), _newest_input(), time.time_ns()
     current: dict[str, int] = {}
     for step in plan.steps:
         before = [each.prefix for each in plan.needed_by(step)]
@@ -33,20 +35,31 @@ def set_dates(plan: Plan) -> None:
     # These come last, since DVC may have linked one of their files to a current step's.
     for step in plan.steps:
         if step.prefix not in current:
-            _set(_files(step), _IN_DOUBT)
+            _set(_files(step), _in_doubt())
     hashes.save()
 
 
-def force(plan: Plan, stage: str) -> None:
-    for step in plan.steps:
-        if step.stage == stage:
-            _set(_files(step), _FORCED)
+def force(steps: Iterable[Step]) -> None:
+    for step in steps:
+        _set(_files(step), _in_doubt() - 2 * _SECOND)
+
+
+def renew(step: Step) -> None:
+    _set(_files(step), time.time_ns())
 
 
 def is_forced(step: Step) -> bool:
     """Snakemake runs a step that is not in doubt only if the user forces it."""
     path = Path(step.outputs[0])
-    return path.exists() and path.lstat().st_mtime_ns != _IN_DOUBT and step.sources is not None
+    return path.exists() and bool(path.lstat().st_mtime_ns % _ROUND) and step.sources is not None
+
+
+def _in_doubt() -> int:
+    return (_newest_input() - _SECOND) // _ROUND * _ROUND
+
+
+def _newest_input() -> int:
+    return max(_date(Path("params.yaml")), _date(PACKAGE))
 
 
 def _files(step: Step) -> list[Path]:

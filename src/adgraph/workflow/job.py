@@ -37,7 +37,10 @@ def main(output: str, log: str) -> int:
 
 def offer_workers(plan: "Plan") -> None:
     """From now on, this process's jobs run in workers. Snakemake still decides what runs when."""
-    listener = Listener(backlog=128)
+    try:
+        listener = Listener(backlog=128)
+    except OSError:  # TMPDIR is too long a path for a socket
+        return
     os.environ[_ADDRESS] = str(listener.address)
     idle: dict[bool, list[Any]] = defaultdict(list)
 
@@ -51,7 +54,7 @@ def offer_workers(plan: "Plan") -> None:
                 worker = pool.pop()
             except IndexError:
                 worker = _start_worker(python, environment)
-            worker.send((step, log, environment))
+            worker.send((environment, (output, log, step)))
             status = worker.recv()
             pool.append(worker)
             job.send(status)
@@ -76,9 +79,9 @@ def _work(descriptor: int) -> None:
 
     with Connection(descriptor) as snakemake, suppress(EOFError, OSError):
         while True:
-            step, log, environment = snakemake.recv()
+            environment, job = snakemake.recv()
             os.environ.update(environment)
-            snakemake.send(run_job(step, log))
+            snakemake.send(run_job(*job))
 
 
 if __name__ == "__main__":

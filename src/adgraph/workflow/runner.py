@@ -15,7 +15,7 @@ from adgraph.pipeline.hashes import Hashes, files_under
 from adgraph.pipeline.plan import make_plan
 from adgraph.pipeline.settings import load_settings
 from adgraph.pipeline.step import STATE, Step
-from adgraph.workflow.dates import is_forced
+from adgraph.workflow.dates import is_forced, renew
 from adgraph.workflow.start import FAILURES
 
 logger = logging.getLogger("adgraph")
@@ -25,12 +25,16 @@ logging.captureWarnings(True)
 _SNAPSHOT = code.snapshot(Hashes())
 
 
-def run_job(step: Step | str, log: str) -> int:
-    """Make a step, or the step of a result file. Returns the job's exit status."""
+def run_job(output: str, log: str, step: Step | None = None) -> int:
+    """Make a result file, with all others of its `step`. Returns the job's exit status."""
     logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s", force=True)
     try:
         with warnings.catch_warnings():  # so that each job's log has its own
-            _make(_planned(step) if isinstance(step, str) else step)
+            step = step or _planned(output)
+            if output in step.outputs:
+                _make(step)
+            else:
+                _confirm(output, step)
     except Exception as error:
         cause = str(error)
         if not isinstance(error, StudyError | OSError):
@@ -58,6 +62,13 @@ def _planned(path: str) -> Step:
     return step
 
 
+def _confirm(path: str, step: Step) -> None:
+    """A file that its step's receipt does not list is a mistake, or is left from other settings."""
+    listed = (f"{step.folder}/{name}" for name in receipts.read_receipt(step).get("outputs", ()))
+    if path not in (str(step.receipt), *listed):
+        raise StudyError(f"Nothing in params.yaml asks for {path}, or the data do not call for it.")
+
+
 def _make(step: Step) -> None:
     draft = STATE / step.receipt.with_suffix("")
     draft.parent.mkdir(parents=True, exist_ok=True)
@@ -68,6 +79,8 @@ def _make(step: Step) -> None:
         if reason := receipts.why_outdated(step, hashes) or "it was forced" * is_forced(step):
             logging.getLogger().warning(f"Running {step.receipt}: {reason}")
             _run(step, draft, hashes)
+        else:
+            renew(step)
         hashes.save()
 
 

@@ -86,4 +86,5 @@ def _take_study() -> None:
     for folder in (FAILURES, _FINGERPRINTS, *map(Path, STAGES.values())):
         folder.mkdir(parents=True, exist_ok=True)
     for stage in STAGES:
-        (_FINGERPRINTS / stage).open("a").close()
+        if not (_FINGERPRINTS / stage).exists():
+            (_FINGERPRINTS / stage).write_text(stage)

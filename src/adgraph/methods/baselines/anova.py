@@ -31,4 +31,4 @@ def score_new(state: State, setting: Setting, features: Floats) -> Floats:
 def f_statistic(features: Floats, labels: Ints) -> Floats:
     """Each column's F: zero if it is constant, and large but finite if it is so within classes."""
     groups = [features[labels == label].astype(float) for label in np.unique(labels)]
-    return np.nan_to_num(f_oneway(*groups).statistic, posinf=1e15)
+    return np.asarray(np.nan_to_num(f_oneway(*groups).statistic, posinf=1e15))

@@ -32,7 +32,7 @@ def over_tasks(results: Results) -> Blocks:
         panel.set(xlim=(0, n_tasks), ylim=(len(counts), -1), yticks=[])
         panel.set_xticks(range(0, n_tasks + 1, -(-n_tasks // 6)))
         panel.grid(axis="x")
-    names = [results.columns[region].label for region in counts.index]
+    names = [results.columns("label-ratio")[region].label for region in counts.index]
     axes[0].set_yticks(range(len(counts)), names, fontsize=6.5)
     axes[0].tick_params(axis="y", length=0)
     figure.supxlabel(f"Tasks with the region in their top {results.top}")
@@ -51,6 +51,8 @@ def chosen_regions(
     """For each task that has any, the frequency of each of its top regions."""
     rows = results.rows("regions", experiment=experiment, method=method)
     return {
-        str(task): dict(zip(top["region"].map(results.columns), top["frequency"], strict=True))
+        str(task): dict(
+            zip(top["region"].map(results.columns(experiment)), top["frequency"], strict=True)
+        )
         for task, top in rows[in_top(rows, results.top)].groupby("task", sort=False)
     }

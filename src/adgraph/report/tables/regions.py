@@ -16,7 +16,7 @@ def over_tasks(results: Results, experiment: str) -> Blocks:
     ranks: dict[int, dict[str, object]] = {}
     for row in wording.records(top):
         cells = ranks.setdefault(row.rank, {"Rank": row.rank})
-        cells[results.label(row.method)] = results.columns[row.region].label
+        cells[results.label(row.method)] = results.columns(experiment)[row.region].label
     source = " After Table 2 of Zhu et al." if experiment == "label-ratio" else ""
     yield from Table.of(
         f"top_regions_{experiment}",
@@ -38,7 +38,7 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
             {
                 "Task": row.task,
                 "Rank": row.rank,
-                "Region": results.columns[row.region].label,
+                "Region": results.columns(experiment)[row.region].label,
                 "Chosen (% of splits)": wording.number(100 * row.frequency, 0),
                 "Hedges' g": wording.number(row.effect_size, sign="+"),
                 "Direction": wording.direction(row),
