@@ -8,6 +8,8 @@ from scipy.stats import f_oneway
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Ints, Setting, Split, State
 from adgraph.methods.splitwise import SplitFits, fit_each
 
+_LARGEST = 1e15
+
 
 def fit_grid(
     data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
@@ -31,4 +33,6 @@ def score_new(state: State, setting: Setting, features: Floats) -> Floats:
 def f_statistic(features: Floats, labels: Ints) -> Floats:
     """Each column's F: zero if it is constant, and large but finite if it is so within classes."""
     groups = [features[labels == label].astype(float) for label in np.unique(labels)]
-    return np.asarray(np.nan_to_num(f_oneway(*groups).statistic, posinf=1e15))
+    if len(groups) == len(labels):  # nothing varies within a class
+        return np.asarray(_LARGEST * (np.ptp(features, axis=0) > 0))
+    return np.asarray(np.nan_to_num(f_oneway(*groups).statistic, posinf=_LARGEST))
