@@ -16,9 +16,9 @@ A subject of weight k counts as k subjects, in every sum and in N.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from adgraph.methods.interface import Floats, Ints, Mask
+from adgraph.methods.jit import jit
 
 TOLERANCE = 1e-6
 MAX_STEPS = 100_000
@@ -87,7 +87,7 @@ def select(
 
 
 # Inlined: as a call, its sums would be ordered differently once they come from numba's cache.
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@jit(fastmath=True, error_model="numpy", inline="always")
 def loss_gradient(p: Floats, y: Floats, weights: Floats, lambda3: float, out: Floats) -> None:
     """The gradient of |P - Y|_F^2 + lambda3 T / N^2 in P. All are (targets, subjects)."""
     targets, n = y.shape
@@ -106,7 +106,7 @@ def loss_gradient(p: Floats, y: Floats, weights: Floats, lambda3: float, out: Fl
                 out[a, j] += lambda3 * weights[j] * (moments + lengths)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@jit(fastmath=True, error_model="numpy")
 def _descend(
     x: Floats,
     y: Floats,

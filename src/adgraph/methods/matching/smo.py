@@ -9,23 +9,23 @@ problem of a path. The choice of pairs, the stopping rule and the bias are LIBSV
 """
 
 import numpy as np
-from numba import njit
 
 from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.jit import jit
 
 _BLOCKED = 1e30
 _INDEX_BITS = (1 << 20) - 1
 _MAGNITUDE_BITS = (1 << 63) - 1
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _keyed(value: float, index: int) -> int:
     """An integer that sorts as `value` and ends in `index`: its maximum is a vectorised argmax."""
     bits = np.float64(value).view(np.int64)
     return ((bits ^ ((bits >> 63) & _MAGNITUDE_BITS)) & ~_INDEX_BITS) | index  # type: ignore[return-value]
 
 
-@njit(cache=True)
+@jit()
 def _slopes(u: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """The slope of the penalty and the bounds, just above u and just below it."""
     above = _BLOCKED if u >= upper else epsilon if u >= 0 else -epsilon
@@ -33,7 +33,7 @@ def _slopes(u: float, lower: float, upper: float, epsilon: float) -> tuple[float
     return above, below
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@jit(fastmath=True, error_model="numpy")
 def solve_path(
     kernels: Floats,
     factors: Floats,

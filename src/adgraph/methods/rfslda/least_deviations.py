@@ -6,9 +6,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from adgraph.methods.interface import Floats
+from adgraph.methods.jit import jit
 
 
 def fit_beta(
@@ -56,7 +56,7 @@ def ridge(design: Floats, targets: Floats) -> Callable[[Floats], Floats]:
     return for_subjects
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@jit(fastmath=True, error_model="numpy", inline="always")
 def _solve(system: Floats, diagonal: Floats, sides: Floats) -> None:
     """Solve the positive definite system + diag(diagonal) into `sides`, overwriting both.
 
@@ -78,7 +78,7 @@ def _solve(system: Floats, diagonal: Floats, sides: Floats) -> None:
             sides[j, c] = rest / system[j, j]
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _solve_each(shared: Floats, variances: Floats, rows: Floats) -> None:
     """Solve shared + variances[i] I into rows[i]."""
     n = len(shared)

@@ -5,9 +5,9 @@ eigenpairs one after another; here each step runs over all of them at once, in v
 """
 
 import numpy as np
-from numba import njit
 
 from adgraph.methods.interface import Floats
+from adgraph.methods.jit import jit
 
 _LANES = 32  # Rows are padded to a multiple of this, so that no loop ends in a scalar tail.
 _TINY_PIVOT = 1e-100
@@ -45,7 +45,7 @@ class Shrinker:
         return np.asarray(matrix @ (right @ right.T))
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _well_apart(squares: Floats, rank: int, threshold: float) -> bool:
     """Vectors that are found independently overlap where two values all but coincide."""
     apart = True
@@ -55,7 +55,7 @@ def _well_apart(squares: Floats, rank: int, threshold: float) -> bool:
     return apart
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _weigh(z: Floats, squares: Floats, threshold: float, factors: Floats) -> None:
     """Give each column the squared length 1 - threshold / s."""
     n, width = z.shape
@@ -71,7 +71,7 @@ def _weigh(z: Floats, squares: Floats, threshold: float, factors: Floats) -> Non
             z[i, k] *= factors[k]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@jit(fastmath=True, error_model="numpy")
 def _tridiagonalise(a: Floats, diagonal: Floats, beside: Floats, work: Floats) -> None:
     """Householder's reduction. Row m of `a` is left holding v, of the reflection I - vv'.
 
@@ -108,13 +108,13 @@ def _tridiagonalise(a: Floats, diagonal: Floats, beside: Floats, work: Floats) -
             last_v[k], last_w[k] = v[k], w[k] - along / 2 * v[k]
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@jit(fastmath={"contract"}, error_model="numpy")
 def _pivot(shifted: float, beside: float, previous: float) -> float:
     pivot = shifted - beside * beside / previous
     return _TINY_PIVOT if pivot == 0 else pivot
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@jit(fastmath={"contract"}, error_model="numpy")
 def _eigenvalues_above(
     floor: float, n: int, diagonal: Floats, beside: Floats, values: Floats, work: Floats
 ) -> int:
@@ -151,7 +151,7 @@ def _eigenvalues_above(
     return rank
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@jit(fastmath={"contract"}, error_model="numpy")
 def _eigenvectors(
     reflections: Floats, diagonal: Floats, beside: Floats, values: Floats, out: Floats, work: Floats
 ) -> None:
@@ -195,13 +195,13 @@ def _eigenvectors(
                 total[k] += coming * value
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _next_pivots(last: Floats, own: float, beside: float, values: Floats, out: Floats) -> None:
     for k in range(len(out)):
         out[k] = _pivot(own - values[k], beside, last[k])
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _grow(
     last: Floats, beside: float, pivots: Floats, twist: Floats, row: int, way: float, out: Floats
 ) -> None:

@@ -13,10 +13,10 @@ It is solved by alternating directions. Rows are subjects, the labelled ones fir
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.linalg import norm
 
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
+from adgraph.methods.jit import jit
 from adgraph.methods.rfslda.least_deviations import fit_beta, fit_design, ridge
 from adgraph.methods.rfslda.low_rank import Shrinker
 from adgraph.methods.splitwise import SplitFits, affine, fit_each
@@ -124,7 +124,7 @@ def _solve(
     return clean, sparse, False
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@jit(fastmath=True, error_model="numpy")
 def _blend(
     x: Floats,
     errors: Floats,
@@ -143,7 +143,7 @@ def _blend(
             out[i, k] = (mu1 * (x[i, k] - errors[i, k]) + y1[i, k] + copy) / (mu1 + mu2)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@jit(fastmath=True, error_model="numpy")
 def _update_errors(
     x: Floats, clean: Floats, mu1: float, l1: float, errors: Floats, y1: Floats
 ) -> float:

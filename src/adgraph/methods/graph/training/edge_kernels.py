@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from adgraph.methods.interface import Floats, Ints
+from adgraph.methods.jit import jit
 
 LANES = 16
 _FLAGS = ("contract", "reassoc", "nsz")
-_kernel = njit(cache=True, error_model="numpy", fastmath=set(_FLAGS))
+_kernel = jit(error_model="numpy", fastmath=set(_FLAGS))
 
 
 class _Vector(types.Type):

@@ -1,9 +1,9 @@
 """CPU loops that replace several passes over memory by one. `operators` says what each computes."""
 
 import numpy as np
-from numba import njit
 
 from adgraph.methods.interface import Floats, Ints, Mask
+from adgraph.methods.jit import jit
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
@@ -11,7 +11,7 @@ EPSILON = 1e-8
 HASH_MULTIPLIERS = (0x21F0AAAD, 0x735A2D97)
 HASH_STRIDE = 0x61C88647
 
-_kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+_kernel = jit(error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 
 @_kernel
