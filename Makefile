@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: run test test-all lint bench setup
+.PHONY: run test test-all test-lowest lint bench setup
 
 run: setup
 	$(BIN)/snakemake --cores all
@@ -11,6 +12,10 @@ test: setup
 
 test-all: setup
 	$(BIN)/pytest -n auto --dist worksteal $(TESTS)
+
+# With a cache of its own, as two releases of numba would overwrite each other's.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/numba" $(LOWEST)/bin/pytest -n auto --dist worksteal -m "not slow"
 
 lint: setup
 	$(BIN)/ruff check .
@@ -32,4 +37,11 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --no-deps --upgrade --target .venv/slurm \
 		snakemake-executor-plugin-slurm snakemake-executor-plugin-slurm-jobstep
 	ln -sfn $(BIN) .tools
+	touch $@
+
+# Indirect dependencies come at their newest, as they do for a user: that is what breaks old releases.
+$(LOWEST)/installed: pyproject.toml constraints.txt scripts/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python scripts/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt --editable ".[dev]"
 	touch $@
