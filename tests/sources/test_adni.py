@@ -264,6 +264,28 @@ def test_problems_with_the_download_are_named(read, tables, message):
         read(**tables)
 
 
+@pytest.mark.parametrize("search", ["AD_Prediction", "My_Dict", "MMSE_study"])
+def test_a_search_may_have_any_name(tmp_path, search):
+    tables = {"UCSFFSX7": [scan(1)], "DXSUM": history(1, {0: 3}), "CDR": [visit(1, CDRSB=4)]}
+    write_download(tmp_path, **{f"{search}_{name}": rows for name, rows in tables.items()})
+    people, found = read_adni(tmp_path)
+    assert people.at[ONE, "label"] == "AD"
+    assert is_scan(found, ONE)
+
+
+def test_look_alikes_are_told_from_the_table_by_their_columns(read):
+    fields = [{"Phase": "ADNI1", "FLDNAME": name} for name in ("RID", "DIAGNOSIS")]
+    remote = [{"PTID": "", "Gender": 0}]
+    people, found = read(RMT_PTDEMOG=remote, DICT_DXSUM=fields, UCSFFSX51_DICT=fields)
+    assert "sex" not in people
+    assert "named like ADNI's PTDEMOG table has no column PTGENDER" in found.provenance["notes"][1]
+    people, found = read(PTDEMOG=[visit(1, PTGENDER=2)])
+    assert people.loc[ONE, ["label", "sex"]].tolist() == ["NC", "F"]
+    assert len(found.provenance["notes"]) == 1
+    with pytest.raises(StudyError, match="could each be ADNI's PTDEMOG table"):
+        read(Other_PTDEMOG=[visit(1, PTGENDER=1)])
+
+
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.sampled_from(["UCSFFSX7", "DXSUM"]), st.floats(0, 1), st.text(',"\n x\0', max_size=2))
 def test_a_table_cut_short_gives_a_message_or_right_values(tmp_path_factory, name, share, tail):

@@ -54,13 +54,10 @@ class Clinical:
         self._births: dict[int, set[date]] = {}
         self._undated_dementia: set[int] = set()
         if table := tables.get("DXSUM"):
-            table.require("DIAGNOSIS", "DXCURREN", "DXCHANGE")
             self._add_diagnoses(table, _dxsum_labels(table))
         if table := tables.get("MMSE"):
-            table.require("MMSCORE")
             _add_events(self._scores, table, table.numbers("MMSCORE"))
         if table := tables.get("PTDEMOG"):
-            table.require("PTGENDER")
             self._add_facts(table, _birth_dates(table))
         if table := tables.get("ADNIMERGE"):
             self._add_diagnoses(table, table.decoded("DX", _DIAGNOSES))

@@ -42,7 +42,7 @@ def read_adni(
     the `visit` that a map must be of.
     """
     accepted = accepted_ratings(accepted_qc)
-    tables = read_adni_tables(folder)
+    tables, notes = read_adni_tables(folder)
     clinical = Clinical(tables)
     scans = first_visits(tables, layout)
     known = ptids(tables.values())
@@ -70,7 +70,7 @@ def read_adni(
         columns=layout.features,
         dtype=float,
     )
-    provenance = _provenance(runs.values(), horizon_months, len(scans.keys() - known.keys()))
+    provenance = _provenance(runs.values(), horizon_months, len(scans.keys() - known.keys()), notes)
     return _frame(people), Extraction(features, dict(sorted(excluded.items())), provenance)
 
 
@@ -112,12 +112,15 @@ def _frame(people: Mapping[str, Mapping[str, object]]) -> pd.DataFrame:
     return frame.astype(_COLUMN_TYPES).drop(columns=empty)
 
 
-def _provenance(runs: Collection[Run], horizon_months: int, unnamed: int) -> dict[str, object]:
+def _provenance(
+    runs: Collection[Run], horizon_months: int, unnamed: int, unused: list[str]
+) -> dict[str, object]:
     software = Counter(sorted(f"FreeSurfer {SCAN_TABLES[run.table]}" for run in runs))
     notes = [
         "Each ADNI participant's first scan is used, with the diagnosis nearest to it. MCIp had "
         f"dementia within {horizon_months} months; MCIn was followed that long without it.",
         *version_notes(software),
+        *unused,
     ]
     if unrated := sum(run.rating == "Unrated" for run in runs):
         notes.append(f"{unrated} of the {len(runs)} FreeSurfer runs have no visual quality rating.")

@@ -64,7 +64,6 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
     for name in names:
         table = tables[name]
         table.require("EXAMDATE")
-        table.require("OVERALLQC")
         for rid, line, day, rating, kind, run_day, image in zip(
             table.rids,
             table.table.rows,

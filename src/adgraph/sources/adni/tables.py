@@ -9,7 +9,7 @@ from pathlib import Path
 
 from adgraph.errors import StudyError
 from adgraph.sources.tables.numbers import BLANK, read_numbers
-from adgraph.sources.tables.table import Table, header_key, is_missing, read_table, some_of
+from adgraph.sources.tables.table import Table, header_key, is_missing, read_tables, some_of
 
 # The FreeSurfer version of each table of scans, most preferred first.
 SCAN_TABLES = {
@@ -19,9 +19,19 @@ SCAN_TABLES = {
     "UCSFFSX51_ADNI1_3T": "5.1",
     "UCSFFSX": "4.3",
 }
-_NAMES = sorted((*SCAN_TABLES, "DXSUM", "PTDEMOG", "MMSE", "ADNIMERGE", "ROSTER"), key=len)[::-1]
+# Beside an ID, a table has one of these columns, and others with a similar name do not.
+_MARKS = {
+    **dict.fromkeys(SCAN_TABLES, ("OVERALLQC",)),
+    "DXSUM": ("DIAGNOSIS", "DXCURREN", "DXCHANGE"),
+    "PTDEMOG": ("PTGENDER",),
+    "MMSE": ("MMSCORE",),
+    "ADNIMERGE": ("DX",),
+    "ROSTER": ("PTID",),
+}
+_NAMES = "|".join(sorted(_MARKS, key=len, reverse=True))
 # A download has a date after the name, and may have the name of a search before it.
-_FILE = re.compile(rf"(?:[^.].*_)?({'|'.join(_NAMES)})(?:[\W_].*)?\.(?:CSV|TSV|XLSX?)")
+_FILE = re.compile(rf"(?!~\$)(?:[^.].*_)?({_NAMES})([\W_].*)?\.(?:CSV|TSV|XLSX?)")
+_DICTIONARY = re.compile(r"[\W_](DATA)?DIC")
 _USUAL_HEADERS = ("rid", "ptid", "viscode", "examdate", "phase", "colprot")
 _MISSING_CODE = re.compile(r"-[14](\.0*)?")
 _PTID = re.compile(r"\d{3}_S_(\d{4,5})")
@@ -106,36 +116,38 @@ class AdniTable:
         return [known.get(cell) for cell in cells]
 
 
-def read_adni_tables(folder: Path) -> dict[str, AdniTable]:
-    """The tables that adgraph uses, by ADNI's name for them, from anywhere under the folder."""
-    candidates = defaultdict(list)
+def read_adni_tables(folder: Path) -> tuple[dict[str, AdniTable], list[str]]:
+    """The tables under the folder, by ADNI's name for them, and notes on those passed over."""
+    named = defaultdict(list)
     for path in sorted(folder.rglob("*")):
-        name = path.name.upper()
-        found = None if "DICT" in name or name.startswith("~$") else _FILE.fullmatch(name)
-        if found and not path.is_dir():
-            candidates[found[1]].append(path)
-    problems = [
-        f"{folder}: {some_of(path.relative_to(folder) for path in paths)} could each be ADNI's "
-        f"{name} table. Keep one of them in this folder."
-        for name, paths in candidates.items()
-        if len(paths) > 1
-    ]
-    if candidates.keys().isdisjoint(SCAN_TABLES):
+        found = _FILE.fullmatch(path.name.upper())
+        if found and not _DICTIONARY.search(found[2] or "") and not path.is_dir():
+            named[found[1]].append(path)
+    problems = []
+    if named.keys().isdisjoint(SCAN_TABLES):
         problems.append(
             f"{folder}: has no cross-sectional FreeSurfer table. Download UCSFFSX7 (or UCSFFSX6, "
             "UCSFFSX51 or UCSFFSX) into it, and keep its name."
         )
-    if candidates.keys().isdisjoint(("DXSUM", "ADNIMERGE")):
+    if named.keys().isdisjoint(("DXSUM", "ADNIMERGE")):
         problems.append(f"{folder}: has no diagnoses. Download DXSUM into it, and keep its name.")
-    tables = {}
-    for name, paths in candidates.items():
+    # To go on without one of these would change the cohort or its labels.
+    needed = {*SCAN_TABLES, "DXSUM" if "DXSUM" in named else "ADNIMERGE"}
+    tables, notes = {}, []
+    for name, paths in named.items():
+        lack = f"has no column {' or '.join(_MARKS[name])} beside an RID or PTID"
         try:
-            tables[name] = _read(paths[0])
+            if table := _only_table(name, paths):
+                tables[name] = _keyed(table)
+            elif name in needed:
+                problems.append(f"{some_of(paths)}: {lack}. Download the whole table again.")
+            else:
+                notes.append(f"A file named like ADNI's {name} table {lack}, and is not used.")
         except StudyError as error:
             problems += error.problems
     if problems:
         raise StudyError(*problems)
-    return tables
+    return tables, notes
 
 
 def ptids(tables: Iterable[AdniTable]) -> dict[int, str]:
@@ -148,13 +160,27 @@ def ptids(tables: Iterable[AdniTable]) -> dict[int, str]:
     return {rid: min(spellings) for rid, spellings in known.items()}
 
 
-def _read(path: Path) -> AdniTable:
-    table = read_table(path, _USUAL_HEADERS.__contains__, "a column RID or PTID")
+def _only_table(name: str, paths: list[Path]) -> Table | None:
+    """A name cannot tell a search's prefix from another table's (RMT_PTDEMOG); the columns can."""
+    tables = [
+        table
+        for path in paths
+        for table in read_tables(path, _USUAL_HEADERS.__contains__)
+        if table.find("RID", "PTID") is not None and table.find(*_MARKS[name]) is not None
+    ]
+    if len(tables) > 1:
+        raise StudyError(
+            f"{some_of(table.name for table in tables)} could each be ADNI's {name} table. "
+            "Keep one of them in this folder."
+        )
+    return tables[0] if tables else None
+
+
+def _keyed(table: Table) -> AdniTable:
     table.refuse_ragged()
     if not table.rows:
         raise StudyError(f"{table.name}: has a header but no rows. Download it again.")
     unkeyed = AdniTable(table, [])
-    unkeyed.require("RID", "PTID")
     given = unkeyed.text("RID")
     rids = []
     for rid, ptid in zip(given, unkeyed.text("PTID"), strict=True):
