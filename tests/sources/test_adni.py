@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from datetime import date
 
 import pytest
@@ -220,6 +221,7 @@ def test_adnimerge_fills_gaps_and_overrules_nothing(read):
     merged = {"AGE": 70.0, "PTGENDER": "Female", "MMSE": 28, "EXAMDATE_bl": day(-12)}
     people, _ = read(
         UCSFFSX7=[scan(1), scan(2)],
+        DXSUM=[visit(1, days=-20, DIAGNOSIS=1)],
         ADNIMERGE=[visit(rid, DX="Dementia", **merged) for rid in (1, 2)],
         ADNIMERGE_DICT=[{"FLDNAME": "RID"}],
     )
@@ -253,7 +255,7 @@ def test_dates_saved_by_a_spreadsheet(read, pattern):
         ({"without": ["ST24TA"]}, r"has no column ST24TA \(lh_entorhinal_thickness\)"),
         ({"without": ["DIAGNOSIS"]}, "has no column DIAGNOSIS or DXCURREN or DXCHANGE"),
         ({"DXSUM": history(1, {0: 4})}, "line 2: DIAGNOSIS is '4', which is not one of ADNI's"),
-        ({"DXSUM": history(1, {0: -2})}, "DIAGNOSIS is '-2'"),
+        ({"DXSUM": history(1, {0: -2, 12: 0, 24: 1})}, "DIAGNOSIS is '-2'"),
         ({"UCSFFSX7": [scan(1, PTID=ptid(2))]}, "RID is '1', which is not the number in a PTID"),
         ({"UCSFFSX7": [scan(1, EXAMDATE="03/04/2011")]}, "either number could be the month"),
         ({"UCSFFSX7": [scan(1, EXAMDATE="40622")]}, "EXAMDATE is '40622', which is not a date"),
@@ -284,6 +286,112 @@ def test_look_alikes_are_told_from_the_table_by_their_columns(read):
     assert len(found.provenance["notes"]) == 1
     with pytest.raises(StudyError, match="could each be ADNI's PTDEMOG table"):
         read(Other_PTDEMOG=[visit(1, PTGENDER=1)])
+
+
+FLAGGED = {"HAS_QC_ERROR": 1}
+FAULTS = [
+    (FLAGGED | {"DIAGNOSIS": 3}, "HAS_QC_ERROR = 1"),
+    ({"DIAGNOSIS": 7}, "an unknown code in DIAGNOSIS"),
+    ({"DIAGNOSIS": 3, "DXDDUE": 7}, "an unknown code in DXDDUE"),
+]
+OTHER_CAUSES = [
+    {"DIAGNOSIS": 3, "DXDDUE": 2},
+    {"DIAGNOSIS": "Dementia", "DXDDUE": "Dementia due to other etiology"},
+    {"DXCURREN": 3, "DXOTHDEM": 1},
+    {"DXCURREN": 3, "DXPCOG": 3},
+]
+
+
+@pytest.mark.parametrize("code", [10, "TEAM_NODX"])
+def test_diagnosis_10_is_a_visit_without_one(read, code):
+    rows = history(1, {0: 2, 12: code, 36: 2}) + history(2, {0: 2, 36: code})
+    people, found = read(DXSUM=rows)
+    assert people["label"].tolist() == ["MCIn", "MCI"]
+    assert len(found.provenance["notes"]) == 1
+
+
+@pytest.mark.parametrize(("cells", "fault"), FAULTS)
+@pytest.mark.parametrize(
+    ("sound", "months", "label"),
+    [
+        ({0: 2, 36: 2}, 24, "MCI"),
+        ({0: 2, 35: 2}, 37, "MCI"),
+        ({0: 2, 60: 2}, 48, "MCI"),
+        ({0: 2, 36: 2}, 60, "MCIn"),
+        ({0: 2, 24: 3}, 12, "MCIp"),
+    ],
+)
+def test_a_lost_diagnosis_gives_no_wrong_outcome(read, cells, fault, sound, months, label):
+    people, found = read(
+        DXSUM=[*history(1, sound), visit(1, months, **cells)],
+        ADNIMERGE=[visit(1, months, days=-9, DX="Dementia")],
+    )
+    assert people.at[ONE, "label"] == label
+    assert found.provenance["notes"][1].endswith(f"are not used: 1 in DXSUM with {fault}.")
+
+
+def test_an_undated_lost_diagnosis_could_be_any_visits(read):
+    people, _ = read(
+        DXSUM=[*history(1, {0: 2, 36: 2}), visit(1, DIAGNOSIS=3, EXAMDATE="", **FLAGGED)],
+        ADNIMERGE=[visit(1, 24, DX="Dementia")],
+    )
+    assert people.at[ONE, "label"] == "MCI"
+
+
+def test_a_flagged_row_gives_no_label_and_withholds_none_that_it_agrees_with(read):
+    rows = history(1, {-1: 2, 36: 2}) + history(2, {0: 2})
+    rows += [visit(rid, m, DIAGNOSIS=2, **FLAGGED) for rid, m in ((1, 0), (1, 12), (2, 36))]
+    assert read(DXSUM=rows)[0]["label"].tolist() == ["MCIn", "MCI"]
+
+
+@pytest.mark.parametrize(("cells", "fault"), FAULTS)
+@pytest.mark.parametrize("sound", [{12: 3}, {-1: 2}])
+def test_no_other_visit_stands_in_for_a_lost_baseline(read, cells, fault, sound):
+    people, _ = read(
+        {"at_entry": True},
+        UCSFFSX7=[scan(1)],
+        DXSUM=[row for rid in (1, 2) for row in (visit(rid, **cells), *history(rid, sound))],
+        ADNIMERGE=[visit(1, days=3, DX="Dementia")],
+    )
+    assert people.at[ONE, "problem"] == f"the diagnosis nearest the first scan has {fault}"
+    # Person 2 has no scan, so is described at entry, which a sound screening visit precedes.
+    assert people["label"].dropna().to_dict() == ({ptid(2): "MCI"} if -1 in sound else {})
+
+
+@pytest.mark.parametrize(
+    ("cells", "fault"),
+    [(FLAGGED, "HAS_QC_ERROR = 1"), ({"OVERALLQC": "Odd"}, "an unknown code in OVERALLQC")],
+)
+def test_a_lost_scan_yields_only_to_a_run_of_the_same_visit(read, cells, fault):
+    rows = [scan(1, name="lost", **cells), scan(1, OVERALLQC="", HAS_QC_ERROR=0)]
+    rows += [scan(2, **cells), scan(2, 12), scan(3, **cells), scan(3, OVERALLQC="Fail")]
+    _, found = read(UCSFFSX7=rows)
+    assert is_scan(found, ONE)
+    assert found.excluded[ptid(2)] == f"a row of the first scan has {fault}"
+    assert re.search(f"{fault}; .* OVERALLQC is Fail", found.excluded[ptid(3)])
+    assert f"3 in UCSFFSX7 with {fault}" in found.provenance["notes"][1]
+
+
+def test_adnimerge_brings_back_no_lost_covariate(read):
+    facts = [FLAGGED | {"PTGENDER": 1}, {"PTGENDER": 7}, {"PTGENDER": 1}]
+    people, _ = read(
+        PTDEMOG=[visit(rid, PTDOB="03/1941", **cells) for rid, cells in enumerate(facts, 1)],
+        MMSE=[visit(1, days=-20, MMSCORE=12, **FLAGGED)],
+        ADNIMERGE=[visit(rid, DX="CN", PTGENDER="Male", AGE=70, MMSE=12) for rid in (1, 2, 3)],
+    )
+    assert people[["sex", "age"]].dropna(how="all").to_dict("index") == {
+        ptid(3): {"sex": "M", "age": 70.0}
+    }
+    assert people["mmse"].dropna().to_dict() == {ptid(2): 12, ptid(3): 12}
+
+
+@pytest.mark.parametrize("cells", OTHER_CAUSES)
+def test_dementia_of_another_cause_is_not_ad(read, cells):
+    rows = [visit(1, days=20, **cells), visit(2, 24, **cells), visit(3, 24, **cells)]
+    rows += [*history(2, {0: 2}), *history(3, {0: 2, 36: 2}), visit(4, DIAGNOSIS=3, DXDDUE=1)]
+    people, _ = read(DXSUM=rows, ADNIMERGE=[visit(1, DX="Dementia"), visit(2, 18, DX="Dementia")])
+    assert people.at[ONE, "problem"] == "has dementia of another cause than Alzheimer's disease"
+    assert people["label"].fillna("").tolist() == ["", "MCI", "MCI", "AD"]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)

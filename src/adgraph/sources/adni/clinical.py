@@ -6,19 +6,21 @@ Visit codes changed from phase to phase, so everything is joined by RID and date
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from adgraph.errors import SubjectError
-from adgraph.sources.adni.tables import AdniTable
+from adgraph.sources.adni.tables import QC_ERROR, AdniTable
 from adgraph.sources.tables.table import header_key
 
 T = TypeVar("T")
-Timeline = dict[date, set[T]]
 
 _DAYS_A_YEAR = 365.25
 # The visit that ends the horizon is seldom on its very day, and counts if it is this close.
 _SCHEDULE_SLACK = timedelta(days=60)
+# ADNIMERGE dates a visit, and the others each form. Visits are at least six months apart.
+_SAME_VISIT_DAYS = 90
 # USERDATE is when a form was entered, which is all that some old exports have.
 _VISIT_DATES = ("EXAMDATE", "VISDATE", "USERDATE")
 
@@ -41,54 +43,92 @@ _CHANGES = {
     **dict.fromkeys("356", "AD"),
     **_CHANGE_WORDS,
 }
+_NONE_MADE = {"10": "", "teamnodx": ""}
+_OTHER = "dementia of another cause"
+_CAUSES = {
+    **dict.fromkeys(("", "1", "dementiaduetoalzheimersdisease"), ""),
+    **dict.fromkeys(("2", "dementiaduetootheretiology"), _OTHER),
+}
+# Phase 1 has no DXDDUE. It has a box for other dementias, and a list of the parkinsonian ones.
+_OTHER_DEMENTIA = {"": "", "0": "", "no": "", "1": _OTHER, "yes": _OTHER}
+_PARKINSONIAN = {
+    **dict.fromkeys(("", "1", "pd", "4", "pdad"), ""),
+    **dict.fromkeys(("2", "pdd", "3", "dlb"), _OTHER),
+}
 _SEXES = {"1": "M", "2": "F", "male": "M", "female": "F", "m": "M", "f": "F"}
 
 
+@dataclass
+class _Course(Generic[T]):
+    """One person's diagnoses, or scores.
+
+    Attributes:
+        days: What the usable rows say.
+        doubts: The day, value and fault of each row with a fault or no date. These never give a
+            label, but may withhold one. A value of None could be anything.
+    """
+
+    days: dict[date, set[T]] = field(default_factory=dict)
+    doubts: list[tuple[date | None, T | None, str | None]] = field(default_factory=list)
+
+    def covers(self, day: date | None) -> bool:
+        """Whether a row so far may be of this day's visit."""
+        faulty = [other for other, _, fault in self.doubts if fault]
+        taken = filter(None, [*self.days, *faulty])
+        return None in faulty or bool(day and _nearest(taken, day, _SAME_VISIT_DAYS))
+
+
 class Clinical:
-    """What the tables say of each RID. ADNIMERGE only fills gaps that the others leave."""
+    """What the tables say of each RID. ADNIMERGE only fills gaps that the others leave.
+
+    A row with a fault leaves no gap, since ADNIMERGE is made from the same rows.
+    """
 
     def __init__(self, tables: Mapping[str, AdniTable]) -> None:
-        self.diagnoses: dict[int, Timeline[str]] = defaultdict(dict)
-        self._scores: dict[int, Timeline[float]] = defaultdict(dict)
+        # The first visit, even if its diagnosis is lost: a later one would not fit a baseline map.
+        self.entries: dict[int, date] = {}
+        self._diagnoses: dict[int, _Course[str]] = defaultdict(_Course)
+        self._scores: dict[int, _Course[float]] = defaultdict(_Course)
         self._sexes: dict[int, set[str]] = {}
         self._births: dict[int, set[date]] = {}
-        self._undated_dementia: set[int] = set()
+        self._other_cause: set[int] = set()
         if table := tables.get("DXSUM"):
             self._add_diagnoses(table, _dxsum_labels(table))
         if table := tables.get("MMSE"):
             _add_events(self._scores, table, table.numbers("MMSCORE"))
         if table := tables.get("PTDEMOG"):
-            self._add_facts(table, _birth_dates(table))
+            self._add_facts(table, table.decoded("PTGENDER", _SEXES), _birth_dates(table))
         if table := tables.get("ADNIMERGE"):
-            self._add_diagnoses(table, table.decoded("DX", _DIAGNOSES))
+            labels, sexes = table.decoded("DX", _DIAGNOSES), table.decoded("PTGENDER", _SEXES)
+            self._add_diagnoses(table, labels)
             _add_events(self._scores, table, table.numbers("MMSE"))
-            self._add_facts(table, _births_from_age(table))
+            self._add_facts(table, sexes, _births_from_age(table))
 
     def label(self, rid: int, day: date, window_days: int, horizon_months: int) -> str:
         """The diagnosis nearest the day, with MCI split by what followed."""
-        timeline = self.diagnoses.get(rid, {})
-        visit = _nearest(timeline, day, window_days)
+        course = self._diagnoses[rid]
+        visit = _nearest(course.days, day, window_days)
+        reach = abs((visit - day).days) if visit else window_days + 1
+        for when, said, fault in course.doubts:
+            agrees = visit and course.days[visit] == {said}
+            if when and abs((when - day).days) < reach and not agrees:
+                raise SubjectError(f"the diagnosis nearest the first scan has {fault}")
         if visit is None:
             raise SubjectError(f"no diagnosis within {window_days} days of the first scan")
-        if len(timeline[visit]) > 1:
+        if len(course.days[visit]) > 1:
             raise SubjectError(f"has different diagnoses on {visit}")
-        [label] = timeline[visit]
-        if label != "MCI":
+        [label] = course.days[visit]
+        # The cause is the person's: many rows, and all of ADNIMERGE's, say only "Dementia".
+        if rid in self._other_cause:
+            if label in ("AD", _OTHER):
+                raise SubjectError("has dementia of another cause than Alzheimer's disease")
             return label
         end = day + timedelta(days=round(horizon_months * _DAYS_A_YEAR / 12))
-        for later in sorted(later for later in timeline if later > visit):
-            if "AD" in timeline[later]:
-                if later <= end + _SCHEDULE_SLACK and timeline[later] == {"AD"}:
-                    return "MCIp"
-                # Dementia seen only later may have begun before the horizon ended.
-                return label if label == "MCIn" and later > end + _SCHEDULE_SLACK else "MCI"
-            if later >= end - _SCHEDULE_SLACK and rid not in self._undated_dementia:
-                label = "MCIn"
-        return label
+        return _outcome(course, visit, end) if label == "MCI" else label
 
     def covariates(self, rid: int, day: date, window_days: int) -> dict[str, object]:
         """A value on which the tables contradict themselves is missing."""
-        births, scores = self._births.get(rid, set()), self._scores.get(rid, {})
+        births, scores = self._births.get(rid, set()), self._scores[rid].days
         # The same birth may be known to the month in one row and to the year in another.
         agree = births and (max(births) - min(births)).days < _DAYS_A_YEAR
         tested = _nearest(scores, day, window_days)
@@ -99,38 +139,70 @@ class Clinical:
         }
 
     def _add_diagnoses(self, table: AdniTable, labels: list[str]) -> None:
-        undated = _add_events(self.diagnoses, table, [label or None for label in labels])
-        self._undated_dementia |= {rid for rid, label in undated if label == "AD"}
+        days = _add_events(self._diagnoses, table, [label or None for label in labels])
+        for rid, day, label in zip(table.rids, days, labels, strict=True):
+            if day:
+                self.entries[rid] = min(day, self.entries.get(rid, day))
+            if label == _OTHER:
+                self._other_cause.add(rid)
 
-    def _add_facts(self, table: AdniTable, births: list[date | None]) -> None:
-        self._sexes = _by_rid(table, table.decoded("PTGENDER", _SEXES)) | self._sexes
+    def _add_facts(self, table: AdniTable, sexes: list[str], births: list[date | None]) -> None:
+        self._sexes = _by_rid(table, sexes) | self._sexes
         self._births = _by_rid(table, births) | self._births
+
+
+def _outcome(course: _Course[str], visit: date, end: date) -> str:
+    """What became of MCI by the end of the horizon."""
+    last = end + _SCHEDULE_SLACK
+    suspect = (when or visit for when, said, _ in course.doubts if said not in ("NC", "MCI"))
+    maybe_dementia = min((when for when in suspect if when >= visit), default=date.max)
+    label = "MCI"
+    for later in sorted(later for later in course.days if later > visit):
+        if "AD" in course.days[later]:
+            if later <= last and course.days[later] == {"AD"}:
+                return "MCIp"
+            # Dementia seen only later may have begun before the horizon ended.
+            return label if later > last else "MCI"
+        if later >= end - _SCHEDULE_SLACK and max(later, last) < maybe_dementia:
+            label = "MCIn"
+    return label
 
 
 def _dxsum_labels(table: AdniTable) -> list[str]:
     """Phase 1 filled in DXCURREN, GO and 2 DXCHANGE, and later phases DIAGNOSIS."""
     columns = (
-        table.decoded("DIAGNOSIS", _DIAGNOSES),
+        table.decoded("DXOTHDEM", _OTHER_DEMENTIA),
+        table.decoded("DXPCOG", _PARKINSONIAN),
+        table.decoded("DIAGNOSIS", _DIAGNOSES | _NONE_MADE),
         table.decoded("DXCURREN", _DIAGNOSES),
         table.decoded("DXCHANGE", _CHANGES),
     )
-    return [next(filter(None, labels), "") for labels in zip(*columns, strict=True)]
+    labels = [next(filter(None, said), "") for said in zip(*columns, strict=True)]
+    return [
+        label if label in ("NC", "MCI") else cause or label
+        for label, cause in zip(labels, table.decoded("DXDDUE", _CAUSES), strict=True)
+    ]
 
 
 def _add_events(
-    timelines: dict[int, Timeline[T]], table: AdniTable, values: Iterable[T | None]
-) -> list[tuple[int, T]]:
-    """Add the days that are not there yet, and return the values that have no date."""
+    courses: Mapping[int, _Course[T]], table: AdniTable, values: Iterable[T | None]
+) -> list[date | None]:
+    """Add the visits that no earlier table covers, and return each row's day."""
     table.require(*_VISIT_DATES)
-    events, undated = defaultdict(set), []
-    for rid, day, value in zip(table.rids, table.dates(*_VISIT_DATES), values, strict=True):
-        if value is not None and day:
-            events[rid, day].add(value)
+    days = table.dates(*_VISIT_DATES)
+    new = [
+        (courses[rid], day, value, table.faults.get(row))
+        for row, (rid, day, value) in enumerate(zip(table.rids, days, values, strict=True))
+        if not courses[rid].covers(day)
+    ]
+    for course, day, value, fault in new:
+        if fault:
+            course.doubts.append((day, value if fault == QC_ERROR else None, fault))
+        elif value is not None and day:
+            course.days.setdefault(day, set()).add(value)
         elif value is not None:
-            undated.append((rid, value))
-    for (rid, day), said in events.items():
-        timelines[rid].setdefault(day, said)
-    return undated
+            course.doubts.append((None, value, None))
+    return days
 
 
 def _birth_dates(table: AdniTable) -> list[date | None]:
@@ -151,7 +223,7 @@ def _birth_dates(table: AdniTable) -> list[date | None]:
 def _births_from_age(table: AdniTable) -> list[date | None]:
     """ADNIMERGE repeats the age at baseline on every row."""
     days = table.dates("EXAMDATE_bl", "EXAMDATE")
-    first = {rid: min(own) for rid, own in _by_rid(table, days).items()}
+    first = {rid: min(own) for rid, own in _by_rid(table, days).items() if own}
     return [
         first[rid] - timedelta(days=age * _DAYS_A_YEAR)
         if age and age < 150 and rid in first
@@ -161,9 +233,12 @@ def _births_from_age(table: AdniTable) -> list[date | None]:
 
 
 def _by_rid(table: AdniTable, values: Iterable[T | None]) -> dict[int, set[T]]:
+    """A row with a fault says nothing, but gives its RID an entry, so that no other fills it."""
     said: dict[int, set[T]] = {}
-    for rid, value in zip(table.rids, values, strict=True):
-        if value:
+    for row, (rid, value) in enumerate(zip(table.rids, values, strict=True)):
+        if row in table.faults:
+            said.setdefault(rid, set())
+        elif value:
             said.setdefault(rid, set()).add(value)
     return said
 

@@ -12,7 +12,7 @@ from adgraph.data.visits import ALSO_CALLED
 from adgraph.errors import SubjectError
 from adgraph.sources.adni.clinical import Clinical
 from adgraph.sources.adni.scans import Run, accepted_ratings, best_run, first_visits
-from adgraph.sources.adni.tables import SCAN_TABLES, AdniTable, ptids, read_adni_tables
+from adgraph.sources.adni.tables import SCAN_TABLES, AdniTable, fault_notes, ptids, read_adni_tables
 from adgraph.sources.freesurfer.layout import ATLAS_NAMES, Layout, version_notes
 
 _COLUMN_TYPES = {
@@ -37,7 +37,7 @@ def read_adni(
     """Participants, as `read_participants` gives them, and their features.
 
     Everyone is described on the day of their first scan in the tables, or of their first
-    diagnosis if they have no scan. That scan may be years after they joined; `at_entry` refuses
+    visit if they have no scan. That scan may be years after they joined; `at_entry` refuses
     such scans, for a study whose labels must also fit the same people's baseline maps, and adds
     the `visit` that a map must be of.
     """
@@ -49,9 +49,9 @@ def read_adni(
     sites = {rid: ptid[:3] for rid, ptid in known.items()} or _site_ids(tables)
 
     people, chosen, excluded = {}, {}, {}
-    for rid in {*scans, *clinical.diagnoses}:
+    for rid in {*scans, *clinical.entries}:
         person = known.get(rid, f"ADNI_RID_{rid:04d}")
-        day = min(clinical.diagnoses.get(rid, ()), default=None)
+        day = clinical.entries.get(rid)
         if rid in scans:
             try:
                 day = _scan_day(scans[rid], day if at_entry else None, window_days)
@@ -70,6 +70,7 @@ def read_adni(
         columns=layout.features,
         dtype=float,
     )
+    notes += fault_notes(tables)
     provenance = _provenance(runs.values(), horizon_months, len(scans.keys() - known.keys()), notes)
     return _frame(people), Extraction(features, dict(sorted(excluded.items())), provenance)
 

@@ -34,6 +34,7 @@ class Run:
     accelerated: bool
     run_day: date
     image: str
+    fault: str | None
     values: list[Cell] = field(default_factory=list)
 
     def preference(self) -> tuple[object, ...]:
@@ -64,20 +65,23 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
     for name in names:
         table = tables[name]
         table.require("EXAMDATE")
-        for rid, line, day, rating, kind, run_day, image in zip(
-            table.rids,
-            table.table.rows,
-            table.dates("EXAMDATE"),
-            table.decoded("OVERALLQC", _RATINGS),
-            table.text("IMAGETYPE"),
-            table.dates("RUNDATE"),
-            table.text("IMAGEUID"),
-            strict=True,
+        for row, (rid, line, day, rating, kind, run_day, image) in enumerate(
+            zip(
+                table.rids,
+                table.table.rows,
+                table.dates("EXAMDATE"),
+                table.decoded("OVERALLQC", _RATINGS),
+                table.text("IMAGETYPE"),
+                table.dates("RUNDATE"),
+                table.text("IMAGEUID"),
+                strict=True,
+            )
         ):
             own = runs[rid]
             if day:
                 fast = kind.casefold().startswith("accelerated")
-                own.append(Run(name, line, day, rating, fast, run_day or date.min, image))
+                fault = table.faults.get(row)
+                own.append(Run(name, line, day, rating, fast, run_day or date.min, image, fault))
     for own in filter(None, runs.values()):
         first = min(run.day for run in own)
         own[:] = [run for run in own if (run.day - first).days <= _ONE_VISIT_DAYS]
@@ -88,14 +92,18 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
 
 
 def best_run(runs: Sequence[Run], accepted: Collection[str]) -> Run:
-    usable = sorted((run for run in runs if run.rating in accepted), key=Run.preference)
-    if not usable:
-        ratings = some_of(sorted({run.rating for run in runs}))
-        raise SubjectError(f"the first scan's OVERALLQC is {ratings}, not in adni.accepted_qc")
+    sound = [run for run in runs if not run.fault]
+    usable = sorted((run for run in sound if run.rating in accepted), key=Run.preference)
     for run in usable:
         if all(isinstance(value, float) for value in run.values):
             return run
-    raise SubjectError(next(value for value in usable[0].values if isinstance(value, str)))
+    reasons = sorted({f"a row of the first scan has {run.fault}" for run in runs if run.fault})
+    if usable:
+        reasons.append(next(value for value in usable[0].values if isinstance(value, str)))
+    elif sound:
+        ratings = some_of(sorted({run.rating for run in sound}))
+        reasons.append(f"the first scan's OVERALLQC is {ratings}, not in adni.accepted_qc")
+    raise SubjectError("; ".join(reasons))
 
 
 def _read_values(adni: AdniTable, runs: list[Run], layout: Layout) -> None:

@@ -1,10 +1,11 @@
 """Find ADNI's tables in a folder, and read their IDs, dates, codes and missing values."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import compress
 from pathlib import Path
 
 from adgraph.errors import StudyError
@@ -33,6 +34,11 @@ _NAMES = "|".join(sorted(_MARKS, key=len, reverse=True))
 _FILE = re.compile(rf"(?!~\$)(?:[^.].*_)?({_NAMES})([\W_].*)?\.(?:CSV|TSV|XLSX?)")
 _DICTIONARY = re.compile(r"[\W_](DATA)?DIC")
 _USUAL_HEADERS = ("rid", "ptid", "viscode", "examdate", "phase", "colprot")
+QC_ERROR = "HAS_QC_ERROR = 1"
+_QC_ERRORS = {
+    **dict.fromkeys(("1", "yes", "true", "hasqcerror"), QC_ERROR),
+    **dict.fromkeys(("", "0", "no", "false", "doesnothaveqcerrororqcerrorhasbeenapproved"), ""),
+}
 _MISSING_CODE = re.compile(r"-[14](\.0*)?")
 _PTID = re.compile(r"\d{3}_S_(\d{4,5})")
 # ADNI writes ISO dates; a spreadsheet saves them again in its own country's way.
@@ -47,10 +53,15 @@ _DATE_FORMATS = (
 
 @dataclass(frozen=True)
 class AdniTable:
-    """Each method gives one value a row. A column that the table lacks is all missing."""
+    """Each method gives one value a row. A column that the table lacks is all missing.
+
+    `faults` says, by position, why a row must not be used. Such a row stays, because its date
+    still tells which visit came first. `decoded` adds to them, so decode before using any column.
+    """
 
     table: Table
     rids: list[int]
+    faults: dict[int, str] = field(default_factory=dict)
 
     def require(self, *names: str) -> None:
         if self.table.find(*names) is None:
@@ -67,12 +78,16 @@ class AdniTable:
         return ["" if is_missing(cell) or _MISSING_CODE.fullmatch(cell) else cell for cell in cells]
 
     def decoded(self, name: str, meanings: Mapping[str, str]) -> list[str]:
-        """`meanings` is keyed by `header_key`. An unknown code is refused, never guessed."""
+        """`meanings` is keyed by `header_key`. An unknown code is a fault of its row."""
         cells = self.text(name)
         keys = [cell.removesuffix(".0") for cell in cells]
         keys = [header_key(key) if key[:1].isalpha() else key for key in keys]
         unknown = [bool(key) and key not in meanings for key in keys]
-        self.refuse(name, cells, unknown, "which is not one of ADNI's codes")
+        if sum(unknown) > sum(key in meanings for key in keys):
+            why = "which is not one of ADNI's codes, nor is most of the column"
+            self.refuse(name, cells, unknown, why)
+        for row in compress(range(len(keys)), unknown):
+            self.faults.setdefault(row, f"an unknown code in {name}")
         return [meanings.get(key, "") for key in keys]
 
     def numbers(self, name: str) -> list[float | None]:
@@ -160,6 +175,15 @@ def ptids(tables: Iterable[AdniTable]) -> dict[int, str]:
     return {rid: min(spellings) for rid, spellings in known.items()}
 
 
+def fault_notes(tables: Mapping[str, AdniTable]) -> list[str]:
+    counts = [
+        f"{count} in {name} with {fault}"
+        for name, table in sorted(tables.items())
+        for fault, count in sorted(Counter(table.faults.values()).items())
+    ]
+    return [f"Some rows of ADNI's tables are not used: {'; '.join(counts)}."] if counts else []
+
+
 def _only_table(name: str, paths: list[Path]) -> Table | None:
     """A name cannot tell a search's prefix from another table's (RMT_PTDEMOG); the columns can."""
     tables = [
@@ -189,7 +213,9 @@ def _keyed(table: Table) -> AdniTable:
         numbers = {int(text) if re.fullmatch("[0-9]{1,6}", text) else -1 for text in spellings}
         rids.append(numbers.pop() if len(numbers) == 1 else -1)
     unkeyed.refuse("RID", given, [rid < 0 for rid in rids], "which is not the number in a PTID")
-    return AdniTable(table, rids)
+    errors = unkeyed.decoded("HAS_QC_ERROR", _QC_ERRORS)
+    flagged = {row: error for row, error in enumerate(errors) if error}
+    return AdniTable(table, rids, unkeyed.faults | flagged)
 
 
 def _parse_dates(cells: Iterable[str], pattern: str) -> dict[str, date]:
