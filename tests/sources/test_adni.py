@@ -82,6 +82,7 @@ def test_a_current_download_gives_label_covariates_and_features(read, case):
     )
     assert people.to_dict("index") == {
         ONE: {"label": "NC", "age": 70.0, "sex": "F", "site": "999", "mmse": 29.0}
+        | {"software": "FreeSurfer 7"}
     }
     assert list(found.features) == DEFAULT_COLUMNS
     assert is_scan(found, ONE)
@@ -100,6 +101,7 @@ def test_an_old_download_with_only_rids_matches_maps_named_by_ptid(read):
     )
     assert people.to_dict("index") == {
         "ADNI_RID_0001": {"label": "AD", "age": 80.5, "sex": "M", "site": "7", "mmse": 21.0}
+        | {"field_strength": "1.5T", "software": "FreeSurfer 4.3"}
     }
     assert match_key("ADNI_RID_0001") == match_key(ONE) == match_key("sub-ADNI999S0001")
     assert found.provenance["software"] == {"FreeSurfer 4.3": 1}
@@ -392,6 +394,27 @@ def test_dementia_of_another_cause_is_not_ad(read, cells):
     people, _ = read(DXSUM=rows, ADNIMERGE=[visit(1, DX="Dementia"), visit(2, 18, DX="Dementia")])
     assert people.at[ONE, "problem"] == "has dementia of another cause than Alzheimer's disease"
     assert people["label"].fillna("").tolist() == ["", "MCI", "MCI", "AD"]
+
+
+def test_field_strength_and_software_are_those_of_the_chosen_run(read):
+    people, found = read(
+        UCSFFSX7=[
+            scan(1, FIELD_STRENGTH="3T", OVERALLQC="Fail"),
+            scan(2, FIELD_STRENGTH="3.0"),
+            scan(3, FIELD_STRENGTH="1.5T"),
+        ],
+        UCSFFSX=[scan(1, FLDSTRENG=1.5, IMAGEUID=2)],
+        UCSFFSX51_ADNI1_3T=[scan(4)],
+        UCSFFSX51=[scan(5), scan(6)],
+        UCSFFSX6=[scan(7)],
+        ADNIMERGE=[visit(r, DX="CN", IMAGEUID=r - 4, FLDSTRENG="3 Tesla MRI") for r in (5, 6)],
+    )
+    strengths = ["1.5T", "3T", "1.5T", "3T", "3T", "", "3T"]
+    assert people["field_strength"].fillna("").tolist() == strengths
+    versions = ["4.3", "7", "7", "5.1", "5.1", "5.1", "6.0"]
+    assert people["software"].tolist() == [f"FreeSurfer {version}" for version in versions]
+    assert people["software"].value_counts().to_dict() == found.provenance["software"]
+    assert "mixes 1.5 T and 3 T" in found.provenance["notes"][-1]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)

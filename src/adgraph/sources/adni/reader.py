@@ -12,7 +12,7 @@ from adgraph.data.visits import ALSO_CALLED
 from adgraph.errors import SubjectError
 from adgraph.sources.adni.clinical import Clinical
 from adgraph.sources.adni.scans import Run, accepted_ratings, best_run, first_visits
-from adgraph.sources.adni.tables import SCAN_TABLES, AdniTable, fault_notes, ptids, read_adni_tables
+from adgraph.sources.adni.tables import AdniTable, fault_notes, ptids, read_adni_tables
 from adgraph.sources.freesurfer.layout import ATLAS_NAMES, Layout, version_notes
 
 _COLUMN_TYPES = {
@@ -21,6 +21,8 @@ _COLUMN_TYPES = {
     "sex": "str",
     "site": "str",
     "mmse": "float",
+    "field_strength": "str",
+    "software": "str",
     "visit": "str",
     "problem": "str",
 }
@@ -60,6 +62,8 @@ def read_adni(
                 excluded[person] = str(error)
         people[person] = _describe(clinical, rid, day, window_days, horizon_months)
         people[person]["site"] = sites.get(rid)
+        if run := chosen.get(person):
+            people[person] |= {"field_strength": run.field_strength, "software": run.software}
         if at_entry and day:
             people[person]["visit"] = f"bl{ALSO_CALLED}{day}"
 
@@ -116,13 +120,15 @@ def _frame(people: Mapping[str, Mapping[str, object]]) -> pd.DataFrame:
 def _provenance(
     runs: Collection[Run], horizon_months: int, unnamed: int, unused: list[str]
 ) -> dict[str, object]:
-    software = Counter(sorted(f"FreeSurfer {SCAN_TABLES[run.table]}" for run in runs))
+    software = Counter(sorted(run.software for run in runs))
     notes = [
         "Each ADNI participant's first scan is used, with the diagnosis nearest to it. MCIp had "
         f"dementia within {horizon_months} months; MCIn was followed that long without it.",
         *version_notes(software),
         *unused,
     ]
+    if {"1.5T", "3T"} <= {run.field_strength for run in runs}:
+        notes.append("The cohort mixes 1.5 T and 3 T scans, whose measurements differ.")
     if unrated := sum(run.rating == "Unrated" for run in runs):
         notes.append(f"{unrated} of the {len(runs)} FreeSurfer runs have no visual quality rating.")
     if unnamed:

@@ -1,5 +1,6 @@
 """Each person's first scan in ADNI's cross-sectional FreeSurfer tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,9 @@ _RATINGS = {header_key(rating): rating for rating in RATINGS} | {
 }
 # Repeats and a second field strength follow within weeks; the next visit is three months on.
 _ONE_VISIT_DAYS = 45
+# For rows that do not say. UCSFFSX6 is of phase 3, which scanned at 3 T only.
+_TABLE_STRENGTHS = {"UCSFFSX": "1.5T", "UCSFFSX51_ADNI1_3T": "3T", "UCSFFSX6": "3T"}
+_STRENGTH = re.compile(r"(1[.,]5|3)[.,]?0* *(T|Tesla( MRI)?)?", re.IGNORECASE)
 
 
 @dataclass
@@ -35,7 +39,12 @@ class Run:
     run_day: date
     image: str
     fault: str | None
+    field_strength: str | None
     values: list[Cell] = field(default_factory=list)
+
+    @property
+    def software(self) -> str:
+        return f"FreeSurfer {SCAN_TABLES[self.table]}"
 
     def preference(self) -> tuple[object, ...]:
         """The newest FreeSurfer comes first, so that a cohort has as few versions as it can."""
@@ -62,8 +71,17 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
     """By RID, the runs on the first visit's images. Empty for someone with no dated scan."""
     runs: dict[int, list[Run]] = defaultdict(list)
     names = [name for name in SCAN_TABLES if name in tables]
+    of_image = {
+        (rid, image): strength
+        for table in tables.values()
+        for rid, image, strength in zip(
+            table.rids, table.text("IMAGEUID"), _strengths(table), strict=True
+        )
+        if image and strength
+    }
     for name in names:
         table = tables[name]
+        strengths = _strengths(table)
         table.require("EXAMDATE")
         for row, (rid, line, day, rating, kind, run_day, image) in enumerate(
             zip(
@@ -81,7 +99,10 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
             if day:
                 fast = kind.casefold().startswith("accelerated")
                 fault = table.faults.get(row)
-                own.append(Run(name, line, day, rating, fast, run_day or date.min, image, fault))
+                tesla = strengths[row] or of_image.get((rid, image), _TABLE_STRENGTHS.get(name))
+                own.append(
+                    Run(name, line, day, rating, fast, run_day or date.min, image, fault, tesla)
+                )
     for own in filter(None, runs.values()):
         first = min(run.day for run in own)
         own[:] = [run for run in own if (run.day - first).days <= _ONE_VISIT_DAYS]
@@ -104,6 +125,15 @@ def best_run(runs: Sequence[Run], accepted: Collection[str]) -> Run:
         ratings = some_of(sorted({run.rating for run in sound}))
         reasons.append(f"the first scan's OVERALLQC is {ratings}, not in adni.accepted_qc")
     raise SubjectError("; ".join(reasons))
+
+
+def _strengths(table: AdniTable) -> list[str | None]:
+    cells = zip(table.text("FIELD_STRENGTH"), table.text("FLDSTRENG"), strict=True)
+    found = (_STRENGTH.fullmatch(new or old) for new, old in cells)
+    return [
+        f"{match[1].replace(',', '.')}T" if match and row not in table.faults else None
+        for row, match in enumerate(found)
+    ]
 
 
 def _read_values(adni: AdniTable, runs: list[Run], layout: Layout) -> None:
