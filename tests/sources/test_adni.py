@@ -277,10 +277,11 @@ def test_a_search_may_have_any_name(tmp_path, search):
     assert is_scan(found, ONE)
 
 
-def test_look_alikes_are_told_from_the_table_by_their_columns(read):
+def test_look_alikes_are_told_from_the_table_by_their_columns(read, tmp_path):
     fields = [{"Phase": "ADNI1", "FLDNAME": name} for name in ("RID", "DIAGNOSIS")]
     remote = [{"PTID": "", "Gender": 0}]
-    people, found = read(RMT_PTDEMOG=remote, DICT_DXSUM=fields, UCSFFSX51_DICT=fields)
+    write_download(tmp_path, RMT_PTDEMOG=remote, DICT_DXSUM=fields, UCSFFSX51_DICT=fields)
+    people, found = read()
     assert "sex" not in people
     assert "named like ADNI's PTDEMOG table has no column PTGENDER" in found.provenance["notes"][1]
     people, found = read(PTDEMOG=[visit(1, PTGENDER=2)])

@@ -123,7 +123,8 @@ def _provenance(
     software = Counter(sorted(run.software for run in runs))
     notes = [
         "Each ADNI participant's first scan is used, with the diagnosis nearest to it. MCIp had "
-        f"dementia within {horizon_months} months; MCIn was followed that long without it.",
+        f"dementia within {horizon_months} months; MCIn was followed that long without it. "
+        "Those with dementia of another stated cause are neither AD, MCIp nor MCIn.",
         *version_notes(software),
         *unused,
     ]
