@@ -14,6 +14,10 @@ data:
   desikan68: [] # FreeSurfer folders or tables
   adni: # A folder of ADNI's tables, in place of participants and desikan68
   visit: # Which of a person's visits to take. Empty: the baseline
+  id_pattern: # If `adgraph check` misreads your IDs, their form: '(?P<person>P\d+)_(?P<visit>.+)'
+  headers: {} # New names for headers of any table: {TIV: eTIV, ID: record}
+  missing_values: [] # Codes that mean "missing" in the participants table: [999, -9]
+  codes: {} # What a column's codes mean: {sex: {1: M, 2: F}, education: {99: n/a}}
 
 simulation: # Only with data.simulated
   seed: 0
@@ -84,7 +88,8 @@ nested_cv: # The graph-matching paper's experiment: repeated nested cross-valida
 confounds: # Fitted without the test subjects and without the label
   regress: [] # Columns to regress out: [age, sex, head_size]
   harmonise: false # true removes site effects with ComBat. Use it if the report says site predicts
-  min_site_size: 10 # A smaller or unseen site is left as it is
+  batch: [site] # The columns that ComBat goes by. For many small sites: [field_strength, software]
+  min_site_size: 10 # A smaller or unseen batch is left as it is
 
 final_models: # For `adgraph predict`
   freeze: true # false saves a little time if you will not predict

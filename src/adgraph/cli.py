@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -12,7 +13,9 @@ from typing import Annotated
 
 import typer
 
+from adgraph.data.identity import Conventions
 from adgraph.errors import StudyError
+from adgraph.params import Data
 from adgraph.sources.catalog import FEATURE_SETS
 
 app = typer.Typer(
@@ -37,9 +40,23 @@ Study = Annotated[
 Adni = Annotated[
     Path | None, typer.Option(exists=True, file_okay=False, help="A folder of ADNI's tables.")
 ]
+IdPattern = Annotated[
+    str | None,
+    typer.Option(metavar="REGEX", help="Your IDs' form, such as (?P<person>P\\d+)_(?P<visit>.+)"),
+]
+Headers = Annotated[
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a header of any table.")
+]
 Output = Annotated[
     Path, typer.Option("--output", "-o", dir_okay=False, help="The TSV file to write.")
 ]
+
+
+def _pairs(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given or []]
+    if not all(name and value for name, _, value in pairs):
+        raise StudyError(f"Write {flag} with an equals sign, as in {example}.")
+    return {name: value for name, _, value in pairs}
 
 
 def _with_feature_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -76,6 +93,8 @@ def init(
             help="Your header for participant_id, age, sex, site, mmse or head_size.",
         ),
     ] = None,
+    id_pattern: IdPattern = None,
+    header: Headers = None,
     task: Annotated[
         list[str] | None,
         typer.Option(
@@ -103,7 +122,9 @@ def init(
         oasis1=oasis1,
         participants=participants,
         label=label,
-        columns=column or [],
+        columns=_pairs("--column", column, "participant_id=PTID"),
+        id_pattern=id_pattern,
+        headers=_pairs("--header", header, "TIV=eTIV"),
         features={name: paths for name, paths in features.items() if paths},
         tasks=task or [],
         experiments=list(dict.fromkeys(experiment or [])),
@@ -153,11 +174,13 @@ def extract(
         bool, typer.Option("--subcortical", help="Add the aseg volumes.")
     ] = False,
     visit: Annotated[str | None, typer.Option(help="Default: the baseline.")] = None,
+    id_pattern: IdPattern = None,
+    header: Headers = None,
 ) -> None:
     """Write one table of features, outside any study."""
+    from adgraph.pipeline.settings import validated
     from adgraph.study.export import check_output, write_table
 
-    check_output(output, [*paths, atlas])
     kind = FEATURE_SETS[feature_set]
     options = {
         "atlas": atlas and str(atlas),
@@ -165,8 +188,20 @@ def extract(
         "subcortical": subcortical,
     }
     chosen = kind.model_validate({key: options[key] for key in options if key in kind.model_fields})
-    found = chosen.source(list(map(str, paths)), visit, False).read(chosen.threads_here())
-    print(write_table(found.features, found.excluded, output))
+    check_output(output, [*paths, atlas], "|".join(map(re.escape, chosen.block().by_name)))
+    data = {
+        "visit": visit,
+        "id_pattern": id_pattern,
+        "headers": _pairs("--header", header, "TIV=eTIV"),
+    }
+    source = chosen.source(list(map(str, paths)), Conventions.of(validated(Data, data)), False)
+    found = source.read(chosen.threads_here())
+    if len(tools := found.provenance.get("tools", [])) > 1:
+        raise StudyError(
+            f"These maps come from different tools ({', '.join(tools)}), which one table would "
+            "hide. Give them to a study, which can harmonise them, or extract them apart."
+        )
+    print(write_table(found.features, found.excluded, output), *found.provenance["notes"], sep="\n")
 
 
 @app.command()
@@ -214,7 +249,9 @@ def predict(
     from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
 
-    export.check_output(output, [*chain(*filter(None, features.values())), adni, participants])
+    export.check_output(
+        output, [*chain(*filter(None, features.values())), adni, participants], "prediction"
+    )
     table = predict_subjects(
         folder,
         task,

@@ -7,7 +7,12 @@ from typing import Any
 import pandas as pd
 
 # Users choose these values, so `01` and `NA` must not turn into numbers or gaps.
-_TEXT_COLUMNS = ("participant_id", "label", "sex", "site", "held_out_site", "task", "positive")
+_TEXT_COLUMNS = (
+    *("participant_id", "label", "sex", "site", "held_out_site", "task", "positive"),
+    *("split_group", "software"),
+)
+# A spreadsheet would run a cell that starts so. An apostrophe before it keeps it text.
+_FORMULA = r"(?=[=@]|[-+](?![\d.]+(e[-+]?\d+)?$))"
 
 
 def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -24,6 +29,15 @@ def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
 def write_tsv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table. Its index becomes the first column if it has a name."""
     frame.to_csv(path, sep="\t", index=frame.index.name is not None, lineterminator="\n")
+
+
+def guarded(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table for a user's spreadsheet, in which their text stays text."""
+    return frame.replace(f"^{_FORMULA}", "'", regex=True)
+
+
+def unguarded(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.replace(f"^'{_FORMULA}", "", regex=True)
 
 
 def read_json(path: Path | str) -> Any:

@@ -3,6 +3,7 @@
 Sources and analyses declare sections of their own, which `pipeline.settings` adds to these.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
@@ -26,6 +27,16 @@ def distinct(values: list[Any]) -> list[Any]:
     if len(set(values)) < len(values):
         raise ValueError("a value is listed twice")
     return values
+
+
+def _has_person(pattern: str) -> str:
+    try:
+        groups = set(re.compile(pattern).groupindex)
+    except re.error as error:
+        raise ValueError(f"it is no regular expression ({error})") from None
+    if groups - {"visit"} != {"person"}:
+        raise ValueError("it needs the group (?P<person>...), and may have (?P<visit>...)")
+    return pattern
 
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -63,6 +74,10 @@ class Data(Section):
     columns: dict[str, str] = {}
     adni: str | None = None
     visit: str | None = None
+    id_pattern: Annotated[str, AfterValidator(_has_person)] | None = None
+    headers: dict[str, str] = {}
+    codes: dict[str, dict[str, str]] = {}
+    missing_values: Words = []
 
     def paths(self, feature_set: str) -> list[str]:
         return list(getattr(self, feature_set))
@@ -79,6 +94,7 @@ class Selection(Section):
 class Confounds(Section):
     regress: Words = []
     harmonise: bool = False
+    batch: Annotated[Words, Field(min_length=1)] = ["site"]
     min_site_size: Annotated[int, Field(ge=3)] = 10
 
     def __bool__(self) -> bool:

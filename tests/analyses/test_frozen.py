@@ -58,6 +58,19 @@ def test_probabilities_are_calibrated_and_validation_holds_for_new_subjects(name
     assert unlike.mean() < 0.03
 
 
+@pytest.mark.parametrize("name", ["logistic", pytest.param("svm", marks=pytest.mark.slow)])
+def test_a_model_of_noise_gives_the_class_shares(name):
+    new = random_task(200, 0, seed=1000, parcels=20)
+    farthest = [
+        np.abs(
+            probabilities(frozen_on(name, random_task(40, 0, seed, parcels=20))[0], new) - 0.5
+        ).max()
+        for seed in range(100)
+    ]
+    print(f"\n{name}: {np.count_nonzero(np.greater(farthest, 0.05))} of 100 leave the shares")
+    assert np.count_nonzero(np.greater(farthest, 0.05)) <= 2
+
+
 def test_a_linear_models_contributions_are_its_weights_times_the_features():
     frozen, _ = frozen_on("logistic", random_task())
     subject = np.random.default_rng(0).normal(size=20)

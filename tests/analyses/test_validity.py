@@ -9,7 +9,8 @@ import pytest
 from adgraph.analyses.analysis import Conditions
 from adgraph.data import splits
 from adgraph.data.checks import implausible
-from adgraph.data.design import Design, with_head_size
+from adgraph.data.design import Design, with_scan_facts
+from adgraph.data.extraction import Extraction
 from adgraph.params import Confounds
 from adgraph.scoring.top_regions import top_regions
 from adgraph.sources.tables.participants import read_participants
@@ -30,7 +31,10 @@ def ixi(real_data):
     block = block_of(measures.columns)
     people = people.drop(index=list(implausible(measures, block)), errors="ignore")
     measures = measures.loc[people.index]
-    people, design = with_head_size(people, measures, block), Design("desikan68", "all", True)
+    people, design = (
+        with_scan_facts(people, Extraction(measures), block),
+        Design("desikan68", "all", True),
+    )
     features = design.features(measures, people, design.narrow(block))
     return dataset_of("ab", np.zeros(len(people), int), features, people)
 

@@ -20,19 +20,34 @@ def test_regression_leaves_scikit_learns_residuals_in_unseen_subjects():
     )
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("unit", [1, 1e-5])
-def test_harmonisation_is_the_librarys_combat_in_any_unit(unit):
-    from combatlearn import ComBat
+def test_harmonisation_is_neurocombats_in_any_unit(unit):
+    from neuroCombat import neuroCombat
 
-    task = random_task()
-    site = task.covariates["site"]
-    x = task.features.add(3 * (site == "a"), axis=0)
-    expected = ComBat(batch=site, method="johnson").fit(x[:40]).transform(x[40:])
-    adjustment = fit_adjustment(
-        x[:40].to_numpy() * unit, task.covariates[:40], Confounds(harmonise=True)
+    task, random = random_task(45, parcels=17), np.random.default_rng(0)
+    site = np.repeat([0, 1, 2], [10, 15, 20])
+    x = (
+        task.features.to_numpy() * random.uniform(0.7, 1.4, (3, 68))[site]
+        + random.normal(size=(3, 68))[site]
     )
-    adjusted = adjustment.apply(x[40:].to_numpy() * unit, task.covariates[40:])
-    np.testing.assert_allclose(adjusted / unit, expected, rtol=1e-6)
+    expected = neuroCombat(x.T, pd.DataFrame({"site": site}), "site")["data"].T
+    covariates = pd.DataFrame({"tesla": site > 0, "software": np.where(site > 1, "new", "old")})
+    adjustment = fit_adjustment(
+        x * unit, covariates, Confounds(harmonise=True, batch=["tesla", "software"])
+    )
+    # neuroCombat stops iterating at a change of 1e-4.
+    np.testing.assert_allclose(adjustment.apply(x * unit, covariates) / unit, expected, atol=1e-4)
+
+
+def test_harmonisation_leaves_a_constant_feature_alone():
+    task = random_task()
+    x = np.c_[task.features, np.full(60, 0.1)]
+    adjusted = fit_adjustment(x, task.covariates, Confounds(harmonise=True)).apply(
+        x, task.covariates
+    )
+    assert np.isfinite(adjusted).all()
+    assert (adjusted[:, -1] == 0.1).all()
 
 
 def test_tiny_and_unseen_sites_are_left_as_they_are():

@@ -77,4 +77,9 @@ def test_a_small_class_is_told_how_many_it_needs():
     assert splits.needed_for_ratios([0.02, 0.4]) == 25
     assert splits.needed_for_folds(2, 5) == 10
     with pytest.raises(StudyError, match="the class 'AD' has 9 subjects, and its splits need 10"):
-        splits.check_class_sizes("AD-NC", {"AD": 9, "NC": 10}, splits.needed_for_folds(10, 5))
+        splits.check_class_sizes(
+            "AD-NC",
+            ["AD", "NC"],
+            splits.Strata(np.repeat([0, 1], [9, 10]), np.arange(19)),
+            splits.needed_for_folds(10, 5),
+        )

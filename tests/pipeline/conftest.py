@@ -12,6 +12,9 @@ def _make_tiny_study(root):
     """Both feature sets in real files, two tasks, and a method of each kind, run to the end."""
     sizes = {"AD": 12, "MCI": 12, "NC": 12}
     cohort = simulate(1, maps=sizes, freesurfer=sizes)
+    # In so few people, only gross atrophy gives final models that are shown to beat chance.
+    for measures in (cohort.aal90, cohort.desikan68):
+        measures.loc[cohort.participants["diagnosis"] == "AD", measures.columns[:20]] *= 0.7
     inputs = root / "inputs"
     inputs.mkdir()
     cohort.write_participants(inputs / "participants.tsv")

@@ -1,5 +1,6 @@
 import json
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import adgraph
 from adgraph.errors import StudyError
+from adgraph.prediction.final_models import choose_model
 from adgraph.sources.simulator.cohort import simulate
 
 
@@ -84,6 +86,20 @@ def test_the_default_model_is_the_best_out_of_fold(finished_study, new):
 
     losses = {name: model(method=name)["validation"]["log_loss"] for name in ("logistic", "gm-com")}
     assert model()["method"] == min(losses, key=losses.get)
+
+
+def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, finished_study):
+    folders = {}
+    for name, people, loss in (("aal90", 24, 0.1), ("desikan68", 40, 0.6)):
+        folders[name] = tmp_path / name
+        folders[name].mkdir()
+        model = json.loads(
+            next(finished_study.folder.glob("results/fits/frozen/AD-NC/*/*/model.json")).read_text()
+        )
+        model |= {"feature_set": name, "people": people, "validation": {"log_loss": loss}}
+        (folders[name] / "model.json").write_text(json.dumps(model))
+    with patch("adgraph.prediction.final_models._current_models", return_value=folders.values()):
+        assert choose_model(tmp_path, "AD-NC", None, list(folders)) == folders["desikan68"]
 
 
 def test_training_subjects_are_flagged_and_never_validate(finished_study, new):

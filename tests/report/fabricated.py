@@ -165,7 +165,7 @@ class Fabricated:
         blocks = stored.BLOCKS.dump_python(tuple(self.blocks.values()))
         write_json(blocks, self.path("features/blocks.json"))
         write_tsv(pd.DataFrame({"region": AAL[:5]}), self.path("features/simulated_atrophy.tsv"))
-        subjects = self.people.copy()
+        subjects = self.people.assign(split_group=self.people["participant_id"])
         for name in self.blocks:
             subjects[name], subjects[f"{name}_outlier"] = True, subjects.index == 3
             provenance = {"software": {"FreeSurfer 6.0": 30, "FreeSurfer 7.4": 50}, "notes": []}

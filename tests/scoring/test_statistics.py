@@ -114,6 +114,12 @@ def confounds(**covariates):
     return {row["predictor"]: row for row in confound_check.confound_rows(task, 0)}
 
 
+def test_software_and_field_strength_are_checked_as_site_is():
+    found = confounds(software=np.repeat(["6.0", "7.4"], 50), field_strength=["1.5T", "3T"] * 50)
+    assert (found["software"]["balanced_accuracy"], found["software"]["p"]) == (1, 0.001)
+    assert found["field strength"]["p"] > 0.05
+
+
 def test_a_site_that_agrees_with_the_label_80_to_20_is_found():
     found = confounds(site=np.repeat(["x", "y", "x", "y"], [40, 10, 10, 40]), sex=["F", "M"] * 50)
     assert (found["site"]["balanced_accuracy"], found["site"]["p"]) == pytest.approx((0.8, 0.001))

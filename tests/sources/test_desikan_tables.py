@@ -151,7 +151,7 @@ def test_values_that_conflict_stop_the_study(tmp_path):
     [
         ([""], "line 3: lh_cuneus_volume is blank"),
         (["n/a"], "is blank"),
-        (["#DIV/0!"], "is '#DIV/0!', which is not a number"),
+        (["failed"], "is 'failed', which is not a number"),
         (["1e999"], "is '1e999', which is not a number"),
         ([], "line 3 has 137 cells where the header has 138"),
         ([1, 2], "line 3 has 139 cells where the header has 138"),
@@ -211,7 +211,7 @@ def test_tables_pasted_side_by_side_must_list_the_same_people(tmp_path):
     left = table_rows(NAMES, DEFAULT_COLUMNS[:34], "lh.aparc.volume")
     right = table_rows(NAMES[::-1], DEFAULT_COLUMNS[34:68], "rh.aparc.volume")
     path = write_rows(tmp_path / "t.tsv", map(list.__add__, left, right))
-    with pytest.raises(StudyError, match="mean the same but differ on line 2"):
+    with pytest.raises(StudyError, match="could each name the person, but differ on line 2"):
         read_desikan68([path])
 
 

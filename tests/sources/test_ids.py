@@ -1,6 +1,6 @@
 import pytest
 
-from adgraph.data.identity import Scan, choose_scans, match_key, split_id, split_ids
+from adgraph.data.identity import Conventions, Scan, choose_scans, match_key, split_id, split_ids
 from adgraph.errors import StudyError
 
 
@@ -77,9 +77,12 @@ def test_adnis_image_numbers_do_not_say_which_scan_came_first(name):
 
 def test_a_named_visit():
     scans = [split_id(name) for name in ("a_ses-M00", "a_ses-M012", "b_ses-M00")]
-    assert choose_scans(scans, "ses-m12") == ({"a": [scans[1]]}, {"b": "has no visit m12"})
+    assert choose_scans(scans, Conventions("ses-m12")) == (
+        {"a": [scans[1]]},
+        {"b": "has no visit m12"},
+    )
     with pytest.raises(StudyError, match=r"'m13', which nobody has\. Use one of: bl, m12"):
-        choose_scans(scans, "m13")
+        choose_scans(scans, Conventions("m13"))
 
 
 def test_the_first_repeat_of_a_visit_is_taken():

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adgraph.data.identity import Conventions
 from adgraph.errors import StudyError
 from adgraph.sources import limits
 from adgraph.sources.tables.participants import read_participants
@@ -101,14 +102,14 @@ def test_a_table_of_ids_alone(read):
 
 def test_the_users_own_headers_and_further_columns(read):
     people = read(
-        "code;group;scanner;TIV;apoe;age\na;x;3T;1.500.000,5;34;-1\n",
+        "code;group;scanner;TIV;apoe;age\na;x;3T;1.500.000,5;34;71\n",
         "group",
         {"participant_id": "code", "site": "scanner", "head_size": "TIV"},
         numeric=["head_size"],
         text=["apoe"],
     )
     assert people.to_dict("records") == [
-        {"label": "x", "age": -1, "site": "3T", "head_size": 1500000.5, "apoe": "34"}
+        {"label": "x", "age": 71, "site": "3T", "head_size": 1500000.5, "apoe": "34"}
     ]
 
 
@@ -147,7 +148,7 @@ def test_one_row_a_person(read):
     text = "id,session_id,diagnosis\na,ses-M12,AD\na,ses-M00,MCI\nb,ses-M00,NC\n"
     assert read(text)["label"].to_dict() == {"a": "MCI", "b": "NC"}
     assert read(text)["visit"].to_dict() == {"a": "bl", "b": "bl"}
-    later = read(text, visit="M12")
+    later = read(text, conventions=Conventions("M12"))
     assert later["label"].dropna().to_dict() == {"a": "AD"}
     assert later["problem"].dropna().to_dict() == {"b": "has no visit m12"}
 
@@ -218,7 +219,7 @@ def test_real_tables_are_read_as_written(real_data, name, label, numeric):
 
 @SEEDED
 @given(
-    st.lists(st.floats(0, 120), min_size=1, max_size=4),
+    st.lists(st.floats(1, 120), min_size=1, max_size=4),
     st.text("ab,;\t\"'| é", min_size=1).map("x{}x".format),
     st.sampled_from(",;\t|"),
     st.sampled_from(".,"),

@@ -23,7 +23,7 @@ from tests.sources.reading import read_adni, read_desikan68
     ],
 )
 def test_a_row_and_a_scan_must_name_one_visit(row, scanned, differ):
-    people = pd.DataFrame({"visit": [visit_key(row), None]}, ["01", "02"])
+    people = pd.DataFrame({"visit": [visit_key(row), None]}, ["sub-01", "sub-02"])
     scans = dict.fromkeys(["sub-01", "sub-02", "sub-03"], visit_key(scanned))
     assert list(other_visits(people, scans)) == ["sub-01"] * differ
 

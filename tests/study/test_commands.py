@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from adgraph.cli import main
 from adgraph.sources.simulator.cohort import simulate
-from adgraph.study.create import _distinct_tails
+from adgraph.study.links import distinct_tails
 from tests.pipeline.studies import Study
 
 OWN_DATA = (
@@ -107,7 +107,7 @@ def test_oasis_is_not_downloaded_without_consent(adgraph, tmp_path, monkeypatch)
 
 def test_links_keep_the_folders_that_tell_paths_apart(tmp_path):
     paths = [tmp_path / subject / "mri/mwp1T1.nii" for subject in ("sub-01", "sub-02")]
-    assert _distinct_tails(paths)[paths[1]] == ("sub-02", "mri", "mwp1T1.nii")
+    assert distinct_tails(paths)[paths[1]] == ("sub-02", "mri", "mwp1T1.nii")
 
 
 def test_check_names_the_excluded_and_ends_with_the_work(adgraph, tmp_path):

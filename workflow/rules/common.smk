@@ -6,10 +6,11 @@ from adgraph.pipeline.code import PACKAGE
 from adgraph.workflow.dates import force
 from adgraph.workflow.environment import job_environment, uses_local_gpu
 from adgraph.workflow.job import offer_workers
-from adgraph.workflow.start import show_failures, start
+from adgraph.workflow.outdated import clear_replaced
+from adgraph.workflow.start import set_outdated_aside, show_failures, start
 
 # Every step that params.yaml asks for. A receipt beside each step's files says if they are current.
-PLAN = start(workflow.is_main_process, config)
+PLAN = start(workflow.is_main_process, config, workflow.output_settings.dryrun)
 ENVIRONMENT, PYTHON = job_environment(workflow)
 JOB = f"{PYTHON} -m adgraph.workflow.job"
 
@@ -30,8 +31,13 @@ wildcard_constraints:
 
 
 onstart:
+    set_outdated_aside(PLAN)
     if workflow.local_exec:
         offer_workers(PLAN)
+
+
+onsuccess:
+    clear_replaced()
 
 
 onerror:

@@ -11,7 +11,6 @@ from adgraph.analyses.fitting.model_files import Description, Recipe, read_descr
 from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
-from adgraph.data.identity import match_key
 from adgraph.files import read_json
 from adgraph.methods.method import Method
 from adgraph.params import Folds, Params, Section
@@ -56,7 +55,7 @@ class Final(Analysis):
             design=task.design,
             reader=getattr(params, task.design.feature_set).model_dump(),
             **params.model_dump(include={"adni"}),
-            **params.data.model_dump(include={"simulated", "label", "columns", "visit"}),
+            **params.data.model_dump(include=set(Recipe.model_fields) - {"adni"}),
             **params.cohort.model_dump(include={"standard_labels", "rename"}),
         )
         conditions = Conditions.of(
@@ -82,7 +81,8 @@ class Final(Analysis):
             classes=job.task.classes,
             features=list(dataset.features.columns),
             validation=validation,
-            training_people=sorted(map(match_key, dataset.keys.index)),
+            people=len(dataset),
+            software=sorted(set(dataset.covariates.get("software", pd.Series()).dropna())),
             usual_head_size=head_sizes.median() if len(head_sizes) else None,
             **read_json(f"{job.task.folder}/task.json")["source"],
         )

@@ -57,7 +57,7 @@ class RatioSplits:
 
     def split(self, dataset: Dataset, task: str) -> list[splits.Partition]:
         needed = splits.needed_for_ratios(self.ratios)
-        splits.check_class_sizes(task, dataset.outcome.sizes(), needed)
+        splits.check_class_sizes(task, dataset.outcome.names, dataset.strata, needed)
         return splits.label_ratio_splits(dataset.strata, self.ratios, self.repeats, self.seed, task)
 
 

@@ -53,7 +53,7 @@ class FoldSplits:
 
     def split(self, dataset: Dataset, task: str) -> list[splits.Partition]:
         needed = splits.needed_for_folds(self.folds, self.inner_folds)
-        splits.check_class_sizes(task, dataset.outcome.sizes(), needed)
+        splits.check_class_sizes(task, dataset.outcome.names, dataset.strata, needed)
         return splits.cross_validation_splits(
             dataset.strata, self.folds, self.repeats, self.seed, balance=self.balance
         )

@@ -12,7 +12,7 @@ from adgraph.analyses.fitting.result import Cost
 from adgraph.analyses.nested_cv import FoldSplits, NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
-from adgraph.data.splits import derive_seed
+from adgraph.data.splits import cross_validation_splits, derive_seed
 from adgraph.methods.method import Method
 from adgraph.params import Params
 from adgraph.scoring.metrics import balanced_accuracy
@@ -41,10 +41,13 @@ class Permutation(Analysis):
         return Work(analysis, method, work.conditions, range(rounds), work.fits * own.folds)
 
     def run(self, job: Training) -> Tables:
+        own = self.folds
         for number in job.rounds:
             dataset = self._shuffled(job, number) if number else job.dataset
             accuracies, cost = [], Cost()
-            for partition in self.folds.split(dataset, job.task.name):
+            for partition in cross_validation_splits(
+                dataset.strata, own.folds, 1, own.seed, balance=own.balance
+            ):
                 result = evaluate(job.method, dataset, partition, job.conditions, job.compute)
                 truth = dataset.outcome.labels[partition.test]
                 accuracies.append(balanced_accuracy(truth, result.scores.argmax(axis=-1)))
@@ -54,9 +57,10 @@ class Permutation(Analysis):
             yield "permutations", pd.DataFrame([row])
 
     def _shuffled(self, job: Training, number: int) -> Dataset:
-        """Clinical scores are targets too, so they move with the label."""
+        """Clinical scores are targets too, so they move with the label. A group gets one label."""
         random = np.random.default_rng(derive_seed(self.folds.seed, "permutation", number))
-        order, covariates = random.permutation(len(job.dataset)), job.dataset.covariates
+        strata, covariates = job.dataset.strata, job.dataset.covariates
+        order = random.permutation(strata.first_rows)[strata.groups]
         moved = {name: covariates[name].to_numpy()[order] for name in job.conditions.clinical}
         outcome = job.dataset.outcome.take(order)
         return replace(job.dataset, outcome=outcome, covariates=covariates.assign(**moved))

@@ -66,5 +66,9 @@ class Block:
         """The column with its own estimate of head size, if it has one."""
         return next((c.name for c in self.columns if c.measure.head_size == "itself"), None)
 
+    @property
+    def features(self) -> list[str]:
+        return [column.name for column in self.columns if column.measure.is_feature]
+
     def select(self, names: Iterable[str]) -> Self:
         return replace(self, columns=tuple(self.by_name[name] for name in names))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from adgraph.data.block import Block
-from adgraph.data.design import with_head_size
+from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
+from adgraph.data.lookalikes import same_scans
 from adgraph.data.visits import other_visits
 
 _MM3_PER_LITRE = 1e6
+_ANOTHER_UNIT = 3
 _OUTLIER_SD = 5
 _SD_PER_MAD = 1.4826
 
@@ -36,7 +38,7 @@ def unusable(
     }
     people = people.drop(index=list(failed))
     measures = found.features.loc[people.index]
-    sizes = with_head_size(people, measures, block).get("head_size")
+    sizes = with_scan_facts(people, found, block).get("head_size")
     if sizes is not None and (usual := usual_head_size) is not None:
         # The unit of a participants table's head sizes is unknown.
         reason = f"head_size is missing, or not within a factor of 2 of the usual {usual:g}"
@@ -65,17 +67,28 @@ def implausible(measures: pd.DataFrame, block: Block) -> dict[str, Failure]:
     return failed
 
 
+def in_another_unit(values: pd.DataFrame, usual: pd.Series, block: Block) -> dict[str, Failure]:
+    """Whose values of one measure are, as a whole, several times the `usual` ones or a fraction."""
+    failed = {}
+    for measure in dict.fromkeys(c.measure for c in block.columns if c.measure.above == 0):
+        own = [column.name for column in block.columns if column.measure == measure]
+        ratios = values[own].div(usual[own]).median(axis=1)
+        for subject, ratio in ratios[
+            (ratios > _ANOTHER_UNIT) | (ratios < 1 / _ANOTHER_UNIT)
+        ].items():
+            reason = f"{measure.words} is {ratio:.2g} times the usual, so seems in another unit"
+            failed[str(subject)] = Failure("another unit", reason)
+    return failed
+
+
 def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, Failure]:
     """One scan under several IDs would be on both sides of a split.
 
     The first ID stays if their labels agree; otherwise nobody knows whose scan it is.
     """
-    if features.columns.empty:
-        return {}
     failed = {}
-    copies = features[features.duplicated(keep=False)]
-    for _, group in copies.groupby(list(copies.columns)):
-        ids = list(group.index)
+    for rows in same_scans(features.to_numpy(float)):
+        ids = list(features.index[rows])
         agree = labels[ids].nunique() == 1
         for subject in ids[agree:]:
             twin = next(other for other in ids if other != subject)

@@ -3,24 +3,27 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from adgraph.data.block import Block
-from adgraph.data.checks import duplicated, unusable
+from adgraph.data.checks import Failure, duplicated, in_another_unit, unusable
 from adgraph.data.dataset import Dataset
-from adgraph.data.design import Design, with_head_size
+from adgraph.data.design import Design, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out
-from adgraph.data.identity import match_key
 from adgraph.data.labels import class_of_label, label_names
+from adgraph.data.lookalikes import joined, look_alikes
+from adgraph.data.matching import SCANS, matched, respelled, rows_for
 from adgraph.data.outcome import Classes
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 
 _NOT_SELECTED = "not selected"
-Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
+# People with one value here are on one side of every split.
+GROUP = "split_group"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Rules:
     `classes` lists, for each feature set, the classes of the tasks that run on it. `needed` names
     the columns that a subject cannot do without. A `registry` lists people whether or not they
     were scanned, so those without features are no loss. `use_head_size` names feature sets.
+    Someone must have a value in each column of `present`.
     """
 
     selection: Selection
@@ -37,6 +41,7 @@ class Rules:
     needed: Sequence[str] = ()
     registry: bool = False
     use_head_size: Sequence[str] = ()
+    present: Sequence[str] = ()
 
 
 class Exclusion(NamedTuple):
@@ -74,9 +79,26 @@ class Cohort:
         )
 
 
-def rows_of(table: Rows, ids: pd.Index) -> Rows:
-    """The rows of those people, under the given spelling of their IDs."""
-    return table.rename(index=match_key).loc[ids.map(match_key)].set_axis(ids)
+def joinable(
+    participants: pd.DataFrame, extractions: Mapping[str, Extraction]
+) -> dict[str, Extraction]:
+    """Each with its IDs spelled as in the participants table, or else as in an earlier set."""
+    found = {}
+    others: list[str] = []
+    for name, each in extractions.items():
+        rows = rows_for(each, participants)
+        rest = [s for s in (*each.features.index, *each.excluded) if s not in rows]
+        if rest and not rows:
+            raise StudyError(
+                f"No ID of the {name} inputs ({', '.join(rest[:3])}) is in the participants table "
+                f"({', '.join(participants.index[:3])}). `adgraph check` looks for a column that "
+                "would match. If the IDs hold more than the person, set data.id_pattern in "
+                "params.yaml."
+            )
+        spelling = matched(rest, others)
+        others += [subject for subject in rest if subject not in spelling]
+        found[name] = respelled(each, rows | spelling)
+    return found
 
 
 def build_cohort(
@@ -86,9 +108,10 @@ def build_cohort(
     rules: Rules,
 ) -> Cohort:
     selection = rules.selection
-    _require_columns(participants, [*selection.where, *rules.needed])
-    spelling = {match_key(subject): subject for subject in participants.index}
-    found = {name: _respelled(extraction, spelling) for name, extraction in extractions.items()}
+    found = joinable(participants, extractions)
+    # Readers may know the software, so it is looked for in each feature set.
+    needed = [name for name in rules.needed if name != "software"]
+    _require_columns(participants, [*selection.where, *needed], rules.present)
     present = {name: {*each.features.index, *each.excluded} for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
@@ -119,30 +142,48 @@ def build_cohort(
             exclusions.append(_not_selected(subject, reason))
         elif rules.registry and not has:
             exclusions.append(_not_selected(subject, "no scan among the inputs"))
-        elif exclusion := _person_exclusion(subject, rows.get(subject), has, wanted, rules.needed):
+        elif exclusion := _person_exclusion(subject, rows.get(subject), has, wanted, needed):
             exclusions.append(exclusion)
         else:
             for name in has:
                 if rows[subject]["label"] in wanted[name]:
                     members[name].append(subject)
 
+    alike = []
     for name, extraction in found.items():
-        people, block = kept.loc[members[name]], blocks[name]
-        from_table = name in rules.use_head_size and "head_size" in people and not block.head_size
-        failed = unusable(
-            extraction, block, people, people["head_size"].median() if from_table else None
-        )
-        failed |= duplicated(
-            extraction.features.loc[people.index.drop(list(failed))], kept["label"]
-        )
+        failed = _failures(extraction, blocks[name], kept.loc[members[name]], rules)
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
-        kept[name] = kept.index.isin([s for s in members[name] if s not in failed])
+        used = extraction.features.loc[[s for s in members[name] if s not in failed]]
+        kept[name] = kept.index.isin(used.index)
+        alike += [used.index[rows] for rows in look_alikes(used[blocks[name].features].to_numpy())]
+    subjects = kept[kept[list(found)].any(axis=1)].sort_index()
     return Cohort(
-        kept[kept[list(found)].any(axis=1)]
-        .drop(columns=["problem", "visit"], errors="ignore")
-        .sort_index(),
+        _grouped(subjects, alike).drop(columns=["problem", "visit", SCANS], errors="ignore"),
         pd.DataFrame(sorted(exclusions), columns=Exclusion._fields).astype({"lost": bool}),
     )
+
+
+def _failures(
+    found: Extraction, block: Block, people: pd.DataFrame, rules: Rules
+) -> dict[str, Failure]:
+    from_table = block.name in rules.use_head_size and "head_size" in people and not block.head_size
+    failed = unusable(found, block, people, people["head_size"].median() if from_table else None)
+    if "software" in rules.needed:
+        software = with_scan_facts(people, found, block).reindex(columns=["software"])["software"]
+        unknown = Failure("missing covariate", "no software, which params.yaml uses")
+        failed = dict.fromkeys(software.index[software.isna()], unknown) | failed
+    measures = found.features.loc[people.index.drop(list(failed))]
+    failed |= in_another_unit(measures, measures.median(), block)
+    measures = measures.drop(index=list(failed), errors="ignore")
+    return failed | duplicated(measures[block.features], people["label"])
+
+
+def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
+    """Each family, and each set of brains that look like one, is named for its first member."""
+    groups = [subjects.index.get_indexer(ids) for ids in alike]
+    if "family" in subjects:
+        groups += map(np.asarray, subjects.groupby("family").indices.values())
+    return subjects.assign(**{GROUP: subjects.index[joined(len(subjects), groups)]})
 
 
 def build_dataset(
@@ -153,17 +194,19 @@ def build_dataset(
     design: Design,
     standard_labels: bool,
 ) -> Dataset:
-    """Take a task's people from the cohort's `subjects`, and their features from `found`."""
+    """Take a task's people from the cohort's `subjects`, and their features from `found`.
+
+    Both spell IDs alike.
+    """
     labels = subjects["label"].map(class_of_label(classes, standard=standard_labels))
     members, block = (
         subjects[subjects[design.feature_set] & labels.notna()],
         blocks[design.feature_set],
     )
-    ids, measures = members.index, rows_of(found.features, members.index)
-    bookkeeping = ["label", *blocks, *(f"{name}_outlier" for name in blocks)]
-    covariates = with_head_size(members.drop(columns=bookkeeping, errors="ignore"), measures, block)
-    visits = {match_key(person): visit for person, visit in found.visits.items()}
-    keys = pd.DataFrame({"visit": ids.map(match_key).map(visits), "group": ids}, ids)
+    ids, measures = members.index, found.features.loc[members.index]
+    bookkeeping = ["label", GROUP, *blocks, *(f"{name}_outlier" for name in blocks)]
+    covariates = with_scan_facts(members.drop(columns=bookkeeping, errors="ignore"), found, block)
+    keys = pd.DataFrame({"visit": ids.map(found.visits), "group": members[GROUP]}, ids)
     used = design.narrow(block)
     features = design.features(measures, covariates, used)
     return Dataset(keys, (used,), features, covariates, Classes.of(labels[ids], classes))
@@ -192,26 +235,18 @@ def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> 
             )
 
 
-def _require_columns(participants: pd.DataFrame, columns: Sequence[str]) -> None:
+def _require_columns(
+    participants: pd.DataFrame, columns: Sequence[str], present: Sequence[str]
+) -> None:
+    given = participants.dropna(axis=1, how="all")
     problems = [
-        f"params.yaml uses the column {column!r}, which the participants table lacks. Add it, or "
-        "name its header under data.columns."
-        for column in columns
-        if column not in participants
+        f"params.yaml uses the column {column!r}, which the participants table lacks or leaves "
+        "empty. Add it, or name its header under data.columns."
+        for column in (*columns, *present)
+        if column not in given
     ]
     if problems:
         raise StudyError(*problems)
-
-
-def _respelled(extraction: Extraction, spelling: dict[str, str]) -> Extraction:
-    """The extraction with each ID spelled as it first was. New people are added to `spelling`."""
-
-    def respell(subject: str) -> str:
-        return spelling.setdefault(match_key(subject), subject)
-
-    excluded = {respell(subject): reason for subject, reason in extraction.excluded.items()}
-    visits = {respell(subject): visit for subject, visit in extraction.visits.items()}
-    return Extraction(extraction.features.rename(index=respell), excluded, visits=visits)
 
 
 def _not_selected(subject: str, reason: str) -> Exclusion:

@@ -1,14 +1,15 @@
 """Removes covariates and site from features. Nothing here is fitted with a diagnosis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib.util import find_spec
+from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adgraph.data.combat import combat
 from adgraph.errors import StudyError
 from adgraph.params import Confounds
 
@@ -22,7 +23,8 @@ class Adjustment:
     """A fitted correction: (x - (covariates - centre) @ slopes) * scale[site] + shift[site].
 
     `levels` has a text covariate's values, the first being the reference. The last row of `scale`
-    and `shift` leaves a subject as they are: it serves every site that is not in `sites`.
+    and `shift` leaves a subject as they are: it serves every site that is not in `sites`. A site
+    here is one combination of values in the columns `batch`.
     """
 
     regress: list[str]
@@ -32,16 +34,21 @@ class Adjustment:
     slopes: Floats
     scale: Floats
     shift: Floats
+    batch: list[str] = field(default_factory=lambda: ["site"])
 
     @property
     def covariates(self) -> list[str]:
         """Those that every subject must have."""
-        return self.regress + ["site"] * bool(self.sites)
+        return self.regress + self.batch * bool(self.sites)
 
     def apply(self, features: Floats, covariates: pd.DataFrame) -> Floats:
         design = _design_matrix(covariates, self.regress, self.levels)
         residuals = features - (design - self.centre) @ self.slopes
-        site = pd.Index(self.sites).get_indexer(pd.Index(covariates["site"])) if self.sites else -1
+        site = (
+            pd.Index(self.sites).get_indexer(pd.Index(batches(covariates, self.batch)))
+            if self.sites
+            else -1
+        )
         return residuals * self.scale[site] + self.shift[site]
 
 
@@ -54,24 +61,29 @@ def fit_adjustment(features: Floats, covariates: pd.DataFrame, confounds: Confou
     centre = design.mean(axis=0)
 
     # With the sites in the model, a site's effect is not mistaken for that of its subjects' age.
-    nuisance = _design_matrix(covariates, ["site"] if sites else [], {"site": ["", *sites]})
+    members = [(batches(covariates, confounds.batch) == site).to_numpy() for site in sites]
+    nuisance = np.array(members, float).reshape(len(sites), len(design)).T
     model = np.hstack([design - centre, nuisance, np.ones((len(design), 1))])
     slopes = np.linalg.lstsq(model, features)[0][: len(centre)]
 
     scale, shift = np.ones((1, features.shape[1])), np.zeros((1, features.shape[1]))
     if sites:
-        rows = covariates["site"].isin(sites).to_numpy()
-        residuals = (features - (design - centre) @ slopes)[rows]
-        site_scale, site_shift = _combat(residuals, covariates["site"][rows].tolist(), sites)
+        residuals = features - (design - centre) @ slopes
+        site_scale, site_shift = combat([residuals[rows] for rows in members])
         scale, shift = np.vstack([site_scale, scale]), np.vstack([site_shift, shift])
-    return Adjustment(regress, levels, sites, centre, slopes, scale, shift)
+    return Adjustment(regress, levels, sites, centre, slopes, scale, shift, list(confounds.batch))
+
+
+def batches(covariates: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    values = (covariates[name].astype(str) for name in columns)
+    return reduce(lambda first, second: first + " / " + second, values)
 
 
 def harmonised_sites(covariates: pd.DataFrame, confounds: Confounds) -> list[str]:
     """The sites large enough to estimate, if there are at least two."""
     if not confounds.harmonise:
         return []
-    sizes = covariates["site"].value_counts()
+    sizes = batches(covariates, confounds.batch).value_counts()
     sites = sorted(sizes.index[sizes >= confounds.min_site_size])
     return sites if len(sites) > 1 else []
 
@@ -91,7 +103,7 @@ def check_confounds(
         )
     if not confounds.harmonise:
         return
-    by_site = pd.crosstab(covariates["site"].to_numpy(), labels)
+    by_site = pd.crosstab(batches(covariates, confounds.batch).to_numpy(), labels)
     sizes = by_site.sum(axis=1)
     large = sizes[sizes * share >= confounds.min_site_size]
     if len(large) < 2 or large.sum() < _LEAST_HARMONISED * len(labels):
@@ -99,20 +111,41 @@ def check_confounds(
             f"Task {task}: {len(large)} sites, with {large.sum() / len(labels):.0%} of the "
             f"subjects, have {confounds.min_site_size} subjects outside the test set. "
             f"Harmonisation needs two such sites, with {_LEAST_HARMONISED:.0%}. "
-            "In params.yaml, lower confounds.min_site_size, name a coarser column (such as the "
-            "scanner's make) under data.columns, or set confounds.harmonise: false."
+            "In params.yaml, lower confounds.min_site_size, name coarser columns (such as "
+            "field_strength and software) as confounds.batch, or set confounds.harmonise: false."
         )
-    if not find_spec("combatlearn"):
-        raise StudyError("confounds.harmonise needs a further package: pip install combatlearn")
     others = by_site.rsub(by_site.sum(axis=1), axis=0)
     overlap = np.minimum(by_site / by_site.sum(), others / others.sum()).sum(axis=0).min()
     if overlap < _LEAST_OVERLAP:
         raise StudyError(
-            f"Task {task}: site determines the label, as one class's spread over the sites "
-            f"overlaps the others' by only {overlap:.0%}. Harmonising would erase the disease with "
-            "the site, and no analysis can tell the two apart. Keep only sites that have every "
-            "class (cohort.where in params.yaml)."
+            f"Task {task}: {' and '.join(confounds.batch)} determines the label, as one class's "
+            f"spread over the batches overlaps the others' by only {overlap:.0%}. Harmonising "
+            "would erase the disease with the batch, and no analysis can tell the two apart. Keep "
+            "only batches that have every class (cohort.where in params.yaml)."
         )
+
+
+def check_tools(
+    task: str, tools: Sequence[str], covariates: pd.DataFrame, confounds: Confounds, share: float
+) -> None:
+    """Refuse features from several of these `tools`, unless each is harmonised."""
+    software = covariates["software"].where(covariates["software"].isin(tools)) if tools else None
+    if software is None or software.nunique() < 2:
+        return
+    if confounds.harmonise:
+        by_batch = software.groupby(batches(covariates, confounds.batch))
+        if (
+            by_batch.nunique().max() == 1
+            and by_batch.size().min() * share >= confounds.min_site_size
+        ):
+            return
+    counts = ", ".join(f"{name}: {count}" for name, count in software.value_counts().items())
+    raise StudyError(
+        f"Task {task}: its maps come from different tools ({counts}), whose volumes differ. "
+        "Process everyone with one tool, or write harmonise: true and batch: [software] under "
+        f"confounds in params.yaml. Each tool then needs {confounds.min_site_size} subjects "
+        "outside the test set (min_site_size)."
+    )
 
 
 def _design_matrix(
@@ -123,17 +156,3 @@ def _design_matrix(
         values = covariates[[name]].to_numpy()
         columns.append(values == np.array(levels[name][1:], object) if name in levels else values)
     return np.hstack(columns).astype(float)
-
-
-def _combat(features: Floats, batch: list[str], sites: list[str]) -> tuple[Floats, Floats]:
-    """ComBat is a line for each site and feature, so two points of it are all that is stored."""
-    from combatlearn.core import ComBatModel
-
-    # The library adds a fixed epsilon to variances, which would swamp volumes over head size.
-    unit = np.where(features.std(axis=0) > 0, features.std(axis=0), 1)
-    model = ComBatModel(method="johnson").fit(features / unit, batch=pd.Series(batch))
-    at_zero, at_one = (
-        model.transform(np.full((len(sites), len(unit)), x), batch=pd.Series(sites)).to_numpy()
-        for x in (0.0, 1.0)
-    )
-    return at_one - at_zero, at_zero * unit

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from adgraph.data.block import Block
+from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 
 
@@ -47,6 +48,11 @@ class Design:
         return features
 
 
-def with_head_size(covariates: pd.DataFrame, measures: pd.DataFrame, block: Block) -> pd.DataFrame:
-    """A block's own estimate comes before one in the participants table."""
-    return covariates.assign(head_size=measures[block.head_size]) if block.head_size else covariates
+def with_scan_facts(people: pd.DataFrame, found: Extraction, block: Block) -> pd.DataFrame:
+    """The scans' own head size and software come before those of the participants table."""
+    if block.head_size:
+        people = people.assign(head_size=found.features[block.head_size])
+    if found.software:
+        software = pd.Series(found.software, people.index, dtype="str")
+        people = people.assign(software=software.fillna(people.get("software", software)))
+    return people

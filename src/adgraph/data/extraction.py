@@ -14,8 +14,10 @@ class Extraction:
         features: Finite values in canonical columns, indexed by `participant_id` and sorted.
         excluded: The reason, for each participant who could not be read.
         provenance: For the report, so JSON and aggregates only: no ID and no path.
-            `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy.
+            `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy,
+            and `tools` lists those whose features cannot be pooled without harmonising them.
         visits: The visit of each participant's scan, where the inputs name it.
+        software: The tool and version behind each participant's features, where they are known.
         similarity: Each map's correlation with the mean map, by `participant_id`.
         images: NIfTI images for checking by eye, by name.
     """
@@ -24,6 +26,7 @@ class Extraction:
     excluded: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     visits: dict[str, str] = field(default_factory=dict)
+    software: dict[str, str] = field(default_factory=dict)
     similarity: pd.Series | None = None
     images: dict[str, Any] = field(default_factory=dict)
 

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from adgraph.errors import StudyError, SubjectError
+from adgraph.params import Data
 
 K = TypeVar("K")
 
@@ -14,20 +16,44 @@ _PTID = r"(?:sub-)?(?:ADNI_?)?\d{3}_?S_?\d{4,5}"
 _ADNI = re.compile(r"(?:(?:adni_?)?\d{3}_s_|adni\d{3}s|adni_rid_)(\d{1,5})")
 # What follows the ID in the names of ADNI's images. Its numbers do not give their order in time.
 _ADNI_IMAGE = r"(?:mr_|[is]\d{4}).*"
+# Nor does an archive's accession number. Days and dates do.
+_SERIAL = rf"{_ADNI_IMAGE}|(?!d\d|day)\D*(?!(19|20)\d\d(\d{{4}})?$)\d{{4,}}"
 # Tried in turn. `repeat` tells apart the scans of one visit.
 _NAMINGS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?P<person>.+?)[_/]ses-(?P<visit>[^_/]+)(?P<repeat>.*)",
         r"(?P<person>sub-.+?)(?P<visit>)(?P<repeat>_(?:run-|acq-|rec-|T1w).*)",
-        rf"(?P<person>{_PTID})_(?P<visit>{_ADNI_IMAGE}|[^_]+)(?P<repeat>.*)",
+        rf"(?P<person>{_PTID})_(?P<visit>{_ADNI_IMAGE}|(?:4_)?[^_]+)(?P<repeat>.*)",
         r"(?P<person>OAS\d_?\d{4})_(?:[a-z0-9]+_(?=d))?(?P<visit>(?:MR|d)\d+)(?P<repeat>)",
         r"(?P<person>.+)[_.-](?P<visit>(?:tp|visit)\d+|bl|baseline|follow-?up\d*)(?P<repeat>)",
+        r"(?P<person>.*\d.*?)[_.-](?P<visit>v\d\d?|(?:tp|visit)\d+)(?P<repeat>(?:[_.-].*)?)",
     )
 ]
+_TOOLS_FOLDER = re.compile(r"(free|fast)[_-]?surfer.*|fs[\d._-]*|recon([_-]?all)?", re.I)
 _TEMPLATE_AFFIX = re.compile(r"^(base|template)[_.-]|[_.-](base|template|long-\w+)$", re.I)
 # In order of preference, where a person has several.
 BASELINES = ("bl", "scmri", "sc", "screening", "init", "pre")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a cohort's files are written: the settings of these names under `data`."""
+
+    visit: str | None = None
+    id_pattern: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, data: Data) -> "Conventions":
+        return cls(data.visit, data.id_pattern, data.headers)
+
+    def key(self, person: str) -> str:
+        """IDs in one input name one person if their keys are equal."""
+        return plain_key(person) if self.id_pattern else match_key(person)
+
+
+USUAL = Conventions()
 
 
 class Scan(NamedTuple):
@@ -39,30 +65,54 @@ class Scan(NamedTuple):
     longitudinal: bool = False
 
 
-def split_id(identifier: str) -> Scan:
-    """Split `sub-01_ses-M12`, `002_S_0295_m12`, `OAS2_0001_MR2` or `tp2.long.base`."""
+def split_id(identifier: str, pattern: str | None = None) -> Scan:
+    """Split `sub-01_ses-M12`, `002_S_0295_m12` or `tp2.long.base`, or by the user's `pattern`."""
     name, _, base = identifier.strip().partition(".long.")
+    if pattern and (own := re.search(pattern, name)) and own["person"]:
+        visit = visit_key(own.groupdict().get("visit") or "")
+        return Scan(own["person"], visit, name[own.end() :], bool(base))
     for naming in _NAMINGS:
         if found := naming.fullmatch(name):
             return Scan(found["person"], visit_key(found["visit"]), found["repeat"], bool(base))
     if base:
-        return Scan(_TEMPLATE_AFFIX.sub("", base), visit_key(name), longitudinal=True)
+        person = _TEMPLATE_AFFIX.sub("", base)
+        return Scan(person, visit_in(name, person) or visit_key(name), longitudinal=True)
     return Scan(name)
 
 
-def split_ids(identifiers: Collection[str]) -> dict[str, Scan]:
+def split_ids(identifiers: Collection[str], pattern: str | None = None) -> dict[str, Scan]:
     """Split the IDs of one source, leaving out the base templates of a longitudinal run.
 
     `a.long.b` also shows that `a` is a visit of the person `b`, whatever `a` is called.
     """
-    scans = {identifier: split_id(identifier) for identifier in identifiers}
+    scans = {identifier: split_id(identifier, pattern) for identifier in identifiers}
     for identifier in [name for name in scans if ".long." in name]:
         timepoint, _, base = identifier.partition(".long.")
         if timepoint in scans:
-            scans[timepoint] = split_id(identifier)._replace(longitudinal=False)
+            scans[timepoint] = split_id(identifier, pattern)._replace(longitudinal=False)
         if base != timepoint:
             scans.pop(base, None)
     return split_months(scans)
+
+
+def visit_in(name: str, person: str) -> str:
+    """What a scan's name adds to that of its person, if it starts with that: `1` in `P101_1`."""
+    found = re.fullmatch(rf"{re.escape(person)}(?:[_. -]+|(?=[^0-9]))(.+)", name)
+    return visit_key(found[1]) if found else ""
+
+
+def names_in_paths(paths: Sequence[Sequence[str]]) -> list[str]:
+    """The ID in each path to a run: its last part, unless all share that or it names the tool."""
+    ends = {path[-1] for path in paths}
+    shared = len(ends) == 1 < len(set(map(tuple, paths))) and all(len(path) > 1 for path in paths)
+    if shared and not any(re.search(r"\d{3}|^s(es|ub)-", end) for end in ends):
+        return names_in_paths([path[:-1] for path in paths])
+    own = [path[:-1] if path[1:] and is_tools_folder(path[-1]) else path for path in paths]
+    return ["_".join(path[-2:] if path[-1].startswith("ses-") else path[-1:]) for path in own]
+
+
+def is_tools_folder(name: str) -> bool:
+    return bool(_TOOLS_FOLDER.fullmatch(name)) and not re.search(r"\d\d\d?$", name)
 
 
 def split_months(scans: Mapping[K, Scan]) -> dict[K, Scan]:
@@ -75,14 +125,17 @@ def split_months(scans: Mapping[K, Scan]) -> dict[K, Scan]:
     return split
 
 
+def plain_key(person: str) -> str:
+    return unicodedata.normalize("NFKC", person).casefold().removeprefix("sub-")
+
+
 def match_key(identifier: str) -> str:
     """IDs name the same person if their keys are equal.
 
     The key leaves out the visit, letter case, a leading `sub-`, and the leading zeros of an ID
     that is all digits, which spreadsheets drop. An ADNI ID in any spelling is reduced to its RID.
     """
-    person = split_id(unicodedata.normalize("NFKC", identifier)).person
-    key = person.casefold().removeprefix("sub-")
+    key = plain_key(split_id(unicodedata.normalize("NFKC", identifier)).person)
     if adni := _ADNI.fullmatch(key):
         return f"adni_rid_{int(adni[1])}"
     if number := re.fullmatch(r"0*([0-9]+)(\.0)?", key):
@@ -94,6 +147,7 @@ def visit_key(visit: str) -> str:
     """One spelling for `ses-M006` and `m06`, and for `baseline`, `bl` and `M00`."""
     key = visit.strip().casefold().removeprefix("ses-").removesuffix(".0")
     key = re.sub(r"(?<![0-9])0+(?=[0-9])", "", key)
+    key = re.sub(rf"^4_(?=({'|'.join(BASELINES)})$)", "", key)  # ADNI's fourth phase
     return "bl" if key in ("baseline", "m0") else key
 
 
@@ -107,28 +161,34 @@ def baseline_visit(visits: Collection[str]) -> str:
     numbers = {visit: [int(n) for n in re.findall(r"[0-9]{1,20}", visit)] for visit in visits}
     numbered_alike = len({re.sub(r"[0-9]+", "#", visit) for visit in visits}) == 1
     # A date sorts only with its year first: 01/02/2024 has two readings.
-    ordered = numbered_alike and all(len(n) == 1 or n[0] > 1900 for n in numbers.values())
-    if ordered and not any(re.fullmatch(_ADNI_IMAGE, visit) for visit in visits):
+    differing = sum(len(set(place)) > 1 for place in zip(*numbers.values(), strict=False))
+    dated = any(re.search(r"\d[./-]\d+[./-]\d", visit) for visit in visits)
+    ordered = numbered_alike and (
+        all(n[0] > 1900 for n in numbers.values()) or (differing == 1 and not dated)
+    )
+    if ordered and not any(re.fullmatch(_SERIAL, visit) for visit in visits):
         return min(visits, key=numbers.__getitem__)
     listed = ", ".join(sorted(visit or "(unnamed)" for visit in visits))
     raise SubjectError(
-        f"cannot tell which of the visits {listed} is the baseline; set data.visit in params.yaml"
+        f"cannot tell which of the visits {listed} is the baseline; set data.visit in params.yaml, "
+        "or add a column of visits"
     )
 
 
 def choose_scans(
-    scans: Iterable[Scan], visit: str | None = None
+    scans: Iterable[Scan], conventions: Conventions = USUAL
 ) -> tuple[dict[str, list[Scan]], dict[str, str]]:
-    """Take one scan a person: that of `visit`, or else the baseline.
+    """Take one scan a person: that of the study's visit, or else the baseline.
 
     Returns, by participant ID, the spellings of the chosen scan (several if sources differ),
     and the reason for each person who has none.
     """
     people: dict[str, list[Scan]] = defaultdict(list)
     for scan in sorted(set(scans)):
-        people[match_key(scan.person)].append(scan)
+        people[conventions.key(scan.person)].append(scan)
     visits = [{scan.visit for scan in own if scan.visit} for own in people.values()]
     known = set().union(*visits)
+    visit = conventions.visit
     wanted = None if visit is None else visit_key(visit)
     if wanted is not None and known and wanted not in known:
         raise StudyError(
@@ -157,7 +217,7 @@ def _choose(scans: list[Scan], wanted: str | None, follows_up: bool) -> list[Sca
     if wanted is None or visits == {""}:
         wanted = baseline_visit(visits)
         # A later scan would be paired with the baseline's diagnosis.
-        if follows_up and re.fullmatch(r"m[0-9]+|follow-?up[0-9]*", wanted):
+        if follows_up and re.fullmatch(r"(4_)?m[0-9]+|follow-?up[0-9]*", wanted):
             raise SubjectError(f"has no baseline visit; the first is {wanted}")
     elif wanted not in visits:
         raise SubjectError(f"has no visit {wanted}")

@@ -1,5 +1,6 @@
 """Diagnosis labels, and which of them make up a task's classes."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from adgraph.errors import StudyError
@@ -23,11 +24,17 @@ _SPELLINGS = {
 _STANDARD = {word.casefold(): label for label, words in _SPELLINGS.items() for word in words}
 
 
+def plain_code(cell: str) -> str:
+    """`1.0` is the code 1, once a program has saved it as a decimal."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell.strip().casefold())
+
+
 def label_names(
     written: Iterable[str], *, standard: bool, rename: Mapping[str, str], classes: Collection[str]
 ) -> dict[str, str]:
     """The study's name for each label of the participants table."""
     spellings = {name.casefold(): name for name in classes}
+    codes = {plain_code(name): name for name in classes if plain_code(name).lstrip("-").isdigit()}
     names = {}
     problems = []
     for label in sorted(set(written)):
@@ -37,6 +44,8 @@ def label_names(
             names[label] = (standard_label(renamed) or renamed) if standard else renamed
         elif standard and (name := standard_label(label)):
             names[label] = name
+        elif label not in classes and plain_code(label) in codes:
+            names[label] = codes[plain_code(label)]
         elif label in classes or not (standard or key in spellings):
             names[label] = label
         elif key in spellings:

@@ -1,7 +1,7 @@
 """Stratified splits of whole groups. They depend on the seed, the labels and the rows' order."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, product
 from math import ceil
@@ -37,9 +37,18 @@ class Strata(NamedTuple):
     groups: Labels
 
     @property
+    def first_rows(self) -> Labels:
+        return np.unique(self.groups, return_index=True)[1]
+
+    @property
     def of_groups(self) -> Labels:
         """A group is dealt out with the class of its first row."""
-        return self.labels[np.unique(self.groups, return_index=True)[1]]
+        return self.labels[self.first_rows]
+
+    @property
+    def smallest(self) -> int:
+        """The fewest groups that a class has."""
+        return int(np.bincount(self.of_groups, minlength=self.labels.max() + 1).min())
 
 
 def derive_seed(*parts: object) -> int:
@@ -111,12 +120,19 @@ def needed_for_folds(folds: int, inner_folds: int) -> int:
     return next(n for n in count(max(folds, 5)) if n - ceil(n / folds) >= inner_folds)
 
 
-def check_class_sizes(task: str, sizes: Mapping[str, int], needed: int) -> None:
+def check_class_sizes(task: str, classes: Sequence[str], strata: Strata, needed: int) -> None:
+    sizes = (
+        np.bincount(each, minlength=len(classes)) for each in (strata.labels, strata.of_groups)
+    )
     problems = [
-        f"Task {task}: the class {name!r} has {size} subjects, and its splits need {needed}. "
+        f"Task {task}: the class {name!r} has {people} subjects, and its splits need {needed}. "
         "Check the class's spelling, add subjects, or remove the task from params.yaml."
-        for name, size in sizes.items()
-        if size < needed
+        if people < needed
+        else f"Task {task}: the {people} subjects of the class {name!r} count as {groups}, since a "
+        f"family, or brains that look like one, stay together. Its splits need {needed}. If the "
+        "column `family` is no family ID, rename it under data.headers in params.yaml."
+        for name, people, groups in zip(classes, *sizes, strict=True)
+        if min(people, groups) < needed
     ]
     if problems:
         raise StudyError(*problems)

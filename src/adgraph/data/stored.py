@@ -34,6 +34,7 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
     for kind, column, cells in (
         ("excluded", "reason", found.excluded),
         ("visits", "visit", found.visits),
+        ("software", "software", found.software),
     ):
         table = pd.DataFrame(sorted(cells.items()), columns=[_ID, column])
         write_tsv(table, folder / f"{name}_{kind}.tsv")
@@ -47,11 +48,17 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
 def read_extraction(folder: str, name: str) -> Extraction:
     """All but its images."""
     start, similarity = f"{folder}/{name}", Path(folder, f"{name}_similarity.tsv")
+
+    def cells(kind: str) -> dict[str, str]:
+        path = Path(f"{start}_{kind}.tsv")
+        return dict(read_tsv(path, ("visit",)).to_numpy()) if path.exists() else {}
+
     return Extraction(
         read_rows(f"{start}.tsv"),
-        dict(read_tsv(f"{start}_excluded.tsv").to_numpy()),
+        cells("excluded"),
         read_json(f"{start}_provenance.json"),
-        dict(read_tsv(f"{start}_visits.tsv", ("visit",)).to_numpy()),
+        cells("visits"),
+        cells("software"),
         read_rows(similarity)["similarity"] if similarity.exists() else None,
     )
 

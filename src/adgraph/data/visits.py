@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import pandas as pd
 
-from adgraph.data.identity import BASELINES, match_key
+from adgraph.data.identity import BASELINES
 
 # Joins the names of a visit that has two, as an ADNI baseline has with its date.
 ALSO_CALLED = " = "
@@ -14,14 +14,16 @@ _ONE_VISIT_DAYS = 90
 
 
 def other_visits(people: pd.DataFrame, scan_visits: Mapping[str, str]) -> dict[str, str]:
-    """A reason for each person whose row names one visit and whose scan names another."""
-    named = people["visit"].dropna().items() if "visit" in people else ()
-    labelled = {match_key(str(person)): visit for person, visit in named}
+    """A reason for each person whose row names one visit and whose scan names another.
+
+    Both spell IDs alike.
+    """
+    labelled = people["visit"].dropna().to_dict() if "visit" in people else {}
     return {
         person: f"the label is of the visit {row}, but the scan of {scan}. Add the row or the scan "
         "that is missing and set data.visit, or name the visit alike in both"
         for person, scan in scan_visits.items()
-        if (row := labelled.get(match_key(person)))
+        if (row := labelled.get(person))
         and not any(_same(name, scan) for name in row.split(ALSO_CALLED))
     }
 

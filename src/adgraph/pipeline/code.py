@@ -23,7 +23,7 @@ _SUMMARIES = ("summarise", "compare")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn"} | {
     name: name
     for name in (
-        *("numba", "numpy", "pandas", "scipy", "torch", "combatlearn", "safetensors"),
+        *("numba", "numpy", "pandas", "scipy", "torch", "safetensors"),
         *("chardet", "nibabel", "openpyxl", "xlrd", "jinja2", "matplotlib", "nilearn"),
     )
 }

@@ -8,7 +8,18 @@ from typing import Any
 
 from adgraph.pipeline.step import Step
 
-_LAYOUT = ("parcellation", "subcortical", "thickness_sd")
+_MOVED = {key: f"layout.{key}" for key in ("parcellation", "subcortical", "thickness_sd")} | {
+    "visit": "conventions.visit"
+}
+# The settings that there were not yet, with the values that stand for what was done.
+_SINCE: dict[str, Any] = {
+    "id_pattern": None,
+    "headers": {},
+    "codes": {},
+    "missing_values": [],
+    "batch": ["site"],
+}
+_USERS_KEYS = ("columns", "rename", "where", "classes")
 _SELECTION = ("standard_labels", "rename", "where", "leave_out", "max_loss")
 
 
@@ -19,19 +30,28 @@ def agrees(spec: dict[str, Any], settings: dict[str, Any]) -> bool:
         now = {path: reduce(dict.__getitem__, path.split("."), settings) for path in recorded}
     except KeyError:
         return False
-    return bool(recorded) and now == recorded
+    return bool(recorded) and now == recorded and _as_it_was(settings)
+
+
+def _as_it_was(settings: Any) -> bool:
+    return not isinstance(settings, dict) or all(
+        value == _SINCE[key] if key in _SINCE else key in _USERS_KEYS or _as_it_was(value)
+        for key, value in settings.items()
+    )
 
 
 def inputs(step: Step) -> list[str]:
     """Those that the step had then."""
-    since = ("/blocks.json", "/keys.tsv", *["_visits.tsv"] * ("/tasks/" in step.folder))
+    since: tuple[str, ...] = ("/blocks.json", "/keys.tsv", "_software.tsv")
+    if "/tasks/" in step.folder:
+        since += ("_visits.tsv", "_excluded.tsv")
     return [path for path in step.inputs if not path.endswith(since)]
 
 
 def _recorded(spec: dict[str, Any]) -> dict[str, Any]:
     """By their paths in today's settings."""
     if "source" in spec:
-        source = {f"layout.{k}" if k in _LAYOUT else k: v for k, v in spec["options"].items()}
+        source = {_MOVED.get(key, key): value for key, value in spec["options"].items()}
         source |= {
             k if k == "at_entry" else f"options.{k}": v for k, v in spec.get("adni", {}).items()
         }
@@ -44,12 +64,17 @@ def _recorded(spec: dict[str, Any]) -> dict[str, Any]:
         return _under("rules", rules) | _under("rules.selection", {k: spec[k] for k in _SELECTION})
     if "design" in spec:
         task = {"classes": spec["classes"]} | _under("design", spec["design"])
-        return _under("task", task) | {key: spec[key] for key in ("standard_labels", "confounds")}
+        return (
+            _under("task", task)
+            | _under("confounds", spec["confounds"])
+            | {"standard_labels": spec["standard_labels"]}
+        )
     if spec.get("analysis") == "frozen":
         recipe = spec["description"] | _under("design", spec["description"]["design"])
         del recipe["design"], recipe["method_label"]
         final = spec["folds"] | _under("recipe", recipe)
         conditions = _under("conditions", spec["conditions"])
+        conditions |= _under("conditions.confounds", conditions.pop("conditions.confounds"))
         return _under("analysis", final) | conditions | {"method.grid": spec["method"]["grid"]}
     return {}
 

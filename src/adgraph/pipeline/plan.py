@@ -90,7 +90,9 @@ def _rules(settings: Settings) -> Rules:
         for name in settings.feature_sets
     }
     needed = sorted(required - {"head_size"})
-    return Rules(params.cohort, classes, needed, bool(params.data.adni), sorted(sized))
+    # The MMSE is asked for by default, so a cohort may lack it.
+    present = sorted(settings.needs.numbers - required - {"mmse"})
+    return Rules(params.cohort, classes, needed, bool(params.data.adni), sorted(sized), present)
 
 
 def _preparation(task: Task, settings: Settings) -> Prepare:

@@ -20,7 +20,7 @@ from adgraph.errors import Problems, StudyError
 from adgraph.methods.baselines.declared import own_classifier
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
-from adgraph.params import Data, Needs, Params, Words, as_list, distinct
+from adgraph.params import Data, Needs, Params, S, Words, as_list, distinct
 from adgraph.sources import catalog as sources
 from adgraph.sources.source import FeatureSet
 
@@ -53,7 +53,7 @@ class Settings:
     def needs(self) -> Needs:
         confounds = self.params.confounds
         regress = frozenset(confounds.regress)
-        own = Needs(regress | {"site"} if confounds.harmonise else regress, regress)
+        own = Needs(regress.union(confounds.batch) if confounds.harmonise else regress, regress)
         return reduce(or_, (analysis.needs(self.params) for analysis in self.analyses), own)
 
 
@@ -77,12 +77,16 @@ def load_settings(path: Path = Path("params.yaml")) -> Settings:
     return resolve(written)
 
 
-def resolve(written: Any) -> Settings:
+def validated(kind: type[S], written: Any) -> S:
     try:
         protocol = written.get("protocol") if isinstance(written, dict) else None
-        params = SCHEMA.model_validate(written, context=protocol)
+        return kind.model_validate(written, context=protocol)
     except ValidationError as error:
         raise StudyError(*_explain(error)) from None
+
+
+def resolve(written: Any) -> Settings:
+    params = validated(SCHEMA, written)
     problems, sets, methods = Problems(_contradictions(params)), sources.feature_sets(params), {}
     measures = {column.measure.name for each in sets.values() for column in each.block().columns}
     for name, entry in params.methods.items():
@@ -124,6 +128,8 @@ def _contradictions(params: Params) -> Iterator[str]:
             yield _unknown(f"the experiment {name}", name, EXPERIMENTS)
     if {"label", "site", params.data.label} & set(params.confounds.regress):
         yield "params.yaml: confounds.regress may hold neither the label nor site (see harmonise)."
+    if {"label", params.data.label} & set(params.confounds.batch):
+        yield "params.yaml: confounds.batch may not hold the label."
 
 
 def _method(name: str, entry: dict[str, Any], protocol: str) -> Method:

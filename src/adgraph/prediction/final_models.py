@@ -20,7 +20,10 @@ from adgraph.pipeline.stages.train import Fit
 def choose_model(
     folder: Path, task: str, method: str | None, feature_sets: Collection[str]
 ) -> Path:
-    """Of the models for this task and these features, that with the lowest out-of-fold log loss."""
+    """Of the models for this task and these features, that with the lowest out-of-fold log loss.
+
+    Losses of different cohorts cannot be compared, so the largest cohort's feature set is taken.
+    """
     saved = [folder] if (folder / "model.json").exists() else _current_models(folder)
     models = {path: read_description(path) for path in saved}
     for key, allowed, what in (
@@ -38,7 +41,9 @@ def choose_model(
             raise StudyError(
                 f"{folder} has no final model for {what}, only for {', '.join(there)}."
             )
-    return min(models, key=lambda path: models[path].validation["log_loss"])
+    largest = max(models.values(), key=lambda model: (model.people, model.feature_set)).feature_set
+    own = (path for path, model in models.items() if model.feature_set == largest)
+    return min(own, key=lambda path: models[path].validation["log_loss"])
 
 
 def _current_models(study: Path) -> list[Path]:

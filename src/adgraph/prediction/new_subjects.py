@@ -7,18 +7,20 @@ from typing import Any
 import pandas as pd
 
 from adgraph.analyses.fitting.model_files import Description
+from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.data.block import Block
-from adgraph.data.checks import unusable
+from adgraph.data.checks import in_another_unit, unusable
 from adgraph.data.confounds import Adjustment
-from adgraph.data.design import with_head_size
+from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import match_key
-from adgraph.data.labels import class_of_label, label_names
+from adgraph.data.identity import Conventions
+from adgraph.data.labels import class_of_label, label_names, standard_label
+from adgraph.data.matching import rows_for
 from adgraph.errors import StudyError
 from adgraph.sources.adni.source import Adni
 from adgraph.sources.catalog import FEATURE_SETS, adni_sources
 from adgraph.sources.source import PARTICIPANTS, Source
-from adgraph.sources.tables.source import Participants
+from adgraph.sources.tables.source import USUAL_HEADERS, Participants
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,22 @@ class Inputs:
 
 @dataclass(frozen=True)
 class NewSubjects:
-    """`truth` is each subject's class, where a label was given and is one of the task's."""
+    """`truth` is each subject's class, where a label was given and is one of the task's.
+
+    If any label was given, `unlabelled` has the reason for each other person in any input.
+    """
 
     block: Block
     features: pd.DataFrame
     covariates: pd.DataFrame
     truth: pd.Series
     excluded: dict[str, str]
+    has_labels: bool
+    unlabelled: dict[str, str]
 
 
 def read_subjects(
-    model: Description, adjustment: Adjustment, folder: Path, inputs: Inputs
+    model: Description, preparation: Preparation, folder: Path, inputs: Inputs
 ) -> NewSubjects:
     """They are read with the options of the study of the model in `folder`."""
     studies = (path for path in folder.resolve().parents if (path / "params.yaml").exists())
@@ -53,33 +60,55 @@ def read_subjects(
     if inputs.adni:
         sources = adni_sources(str(inputs.adni), Adni(**model.adni), bool(paths), kind, spreads)
     if paths:
-        sources[kind.key] = kind.source(paths, model.visit, spreads)
+        sources[kind.key] = kind.source(paths, conventions_of(model), spreads)
     if inputs.participants:
-        sources[PARTICIPANTS] = _table(model, adjustment.covariates, inputs)
+        sources[PARTICIPANTS] = _table(model, preparation.adjustment, inputs)
     found = sources[kind.key].read(kind.threads_here())
     people = sources[PARTICIPANTS].read() if PARTICIPANTS in sources else pd.DataFrame()
-    return _prepared(model, adjustment, found, kind.block().select(found.features), people)
+    if inputs.participants and not rows_for(found, people):
+        ids = [*found.features.index, *found.excluded]
+        raise StudyError(
+            f"No ID of the new subjects ({', '.join(ids[:3])}) is in {inputs.participants} "
+            f"({', '.join(people.index[:3])}).",
+            *sources[PARTICIPANTS].advice(ids),
+        )
+    return _prepared(model, preparation, found, kind.block().select(found.features), people)
 
 
-def _table(model: Description, needed: list[str], inputs: Inputs) -> Participants:
-    wanted = {"participant_id", "visit", "head_size", *needed}
+def conventions_of(model: Description) -> Conventions:
+    return Conventions(model.visit, model.id_pattern, model.headers)
+
+
+def _table(model: Description, adjustment: Adjustment, inputs: Inputs) -> Participants:
+    needed = adjustment.covariates
+    wanted = {"participant_id", "visit", "head_size", "software", *needed}
     return Participants(
         PARTICIPANTS,
         [str(inputs.participants)],
         inputs.label or model.label,
         {name: header for name, header in model.columns.items() if name in wanted},
-        numeric=[name for name in needed if name not in ("sex", "site", "head_size")],
+        numeric=[
+            name
+            for name in adjustment.regress
+            if name not in adjustment.levels and name != "head_size"
+        ],
+        text=[name for name in needed if name not in adjustment.regress],
+        conventions=conventions_of(model),
+        usual=tuple(name for name in USUAL_HEADERS if name in wanted),
+        codes=model.codes,
+        missing_values=model.missing_values,
         label_optional=inputs.label is None,
     )
 
 
 def _prepared(
     model: Description,
-    adjustment: Adjustment,
+    preparation: Preparation,
     found: Extraction,
     block: Block,
     people: pd.DataFrame,
 ) -> NewSubjects:
+    adjustment = preparation.adjustment
     measures, needed, levels = found.features, adjustment.covariates, adjustment.levels
     if absent := [column for column in model.features if column not in measures]:
         raise StudyError(
@@ -91,12 +120,14 @@ def _prepared(
             "Of these maps and the model's, only one kind is corrected for head size (FSL-VBM's). "
             "Preprocess the new scans as the training scans were."
         )
-    ids = measures.index
-    people = people.rename(index=match_key).reindex(ids.map(match_key)).set_axis(ids)
+    ids, rows = measures.index, rows_for(found, people)
+    labelled = people["label"].dropna().index if "label" in people else people.index[:0]
+    unlabelled = dict.fromkeys(labelled.difference([*filter(None, rows.values())]), "no features")
+    people = people.reindex([rows.get(subject) for subject in ids]).set_axis(ids)
     uses_head_size = model.design.head_size_correction or "head_size" in needed
     failed = unusable(found, block, people, model.usual_head_size if uses_head_size else None)
     excluded = found.excluded | {subject: failure.reason for subject, failure in failed.items()}
-    covariates = with_head_size(people, measures, block)
+    covariates = with_scan_facts(people, found, block)
     for name in needed:
         if name not in covariates:
             raise StudyError(f"The model needs each subject's {name}. Give it with --participants.")
@@ -106,11 +137,31 @@ def _prepared(
     kept, used = ids.difference(list(excluded)), block.select(model.features)
     covariates = covariates.loc[kept]
     features = model.design.features(measures.loc[kept], covariates, used)
-    return NewSubjects(used, features, covariates, _truth(model, covariates), excluded)
-
-
-def _truth(model: Description, covariates: pd.DataFrame) -> pd.Series:
+    odd = in_another_unit(features, pd.Series(preparation.mean, model.features), used)
+    if len(odd) > len(features) / 2:
+        raise StudyError(
+            f"For most of the new subjects, {next(iter(odd.values())).reason}. Give them in the "
+            "unit of the training cohort: as a rule, volumes in mm3 and thickness in mm."
+        )
+    excluded |= {subject: failure.reason for subject, failure in odd.items()}
+    features, covariates = (table.drop(index=list(odd)) for table in (features, covariates))
     written = covariates.get("label", pd.Series(index=covariates.index, dtype=str))
+    truth = _truth(model, written)
+    for subject, label in written[truth.isna()].items():
+        why = "no label" if pd.isna(label) else f"the label {label} is not in the task"
+        unlabelled[subject] = (
+            why if rows.get(str(subject)) else "no row of participants for this scan"
+        )
+    return NewSubjects(used, features, covariates, truth, excluded, len(labelled) > 0, unlabelled)
+
+
+def _truth(model: Description, written: pd.Series) -> pd.Series:
+    """CN is a spelling of the class NC, also in a study that took its own labels as written."""
     standard, classes = model.standard_labels, model.classes
     names = label_names(written.dropna(), standard=standard, rename=model.rename, classes=classes)
+    spelt = {standard_label(name): name for name in classes if standard_label(name)}
+    names = {
+        old: new if new in classes else spelt.get(standard_label(new), new)
+        for old, new in names.items()
+    }
     return written.map(names).map(class_of_label(classes, standard=standard))

@@ -7,16 +7,17 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.calibration import probability_metrics
 from adgraph.analyses.fitting.model_files import Description, load_model, read_description
 from adgraph.data.block import Block
+from adgraph.data.confounds import batches
 from adgraph.data.identity import match_key
-from adgraph.data.outcome import Classes
+from adgraph.data.stored import read_rows
 from adgraph.errors import StudyError
 from adgraph.files import read_json
 from adgraph.methods.catalog import METHODS
 from adgraph.prediction.final_models import choose_model
-from adgraph.prediction.new_subjects import Inputs, read_subjects
+from adgraph.prediction.new_subjects import Inputs, conventions_of, read_subjects
+from adgraph.prediction.validation import validate
 from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
 
 Paths = Sequence[Path | str] | Path | str
@@ -39,7 +40,7 @@ def predict(
 
     The features are given under the name of their set, as in `desikan68="new/freesurfer"`.
     Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
-    applied) and `validation` (metrics on those with labels, if any).
+    applied), `validation` (metrics, if labels were given) and `not_validated` (a reason by ID).
     """
     if unknown := features_by_set.keys() - FEATURE_SETS.keys():
         raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
@@ -53,7 +54,7 @@ def predict(
     makers = {each.module.rpartition(".")[2]: each for each in METHODS.values()}
     frozen = load_model(folder, makers[model.module].model)
     inputs = Inputs(given[model.feature_set], adni, participants, label)
-    subjects = read_subjects(model, frozen.preparation.adjustment, folder, inputs)
+    subjects = read_subjects(model, frozen.preparation, folder, inputs)
     if subjects.features.empty:
         reasons = [f"{subject}: {why}" for subject, why in subjects.excluded.items()]
         raise StudyError("None of the new subjects can be used.", *reasons[:5])
@@ -65,17 +66,24 @@ def predict(
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model.features
     )
-    same_id = ids.map(match_key).isin(model.training_people)
+    content, training = read_json(folder / "model.json"), _training_features(folder, model)
+    # A model of format 1 lists its people. Later ones leave that to their study.
+    known = [*content.pop("training_people", ()), *map(match_key, training.index)]
+    same_id = ids.map(match_key).isin(known) & (not other_people)
     table = probabilities.add_prefix("p_").assign(
         unlike_training=frozen.unlike_training(features),
-        in_training=frozen.in_training(features) | (same_id & (not other_people)),
+        in_training=frozen.members.include(features) | same_id,
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model.method,
         trained_on="simulated data" if model.simulated else "real data",
     )
     table.insert(0, "prediction", np.array(classes)[predicted])
-    if sites := frozen.preparation.adjustment.sites:
-        table["unharmonised"] = ~subjects.covariates["site"].isin(sites)
+    if (adjustment := frozen.preparation.adjustment).sites:
+        own = batches(subjects.covariates, adjustment.batch)
+        table["unharmonised"] = ~own.isin(adjustment.sites)
+    if model.software and "software" in subjects.covariates:
+        software = subjects.covariates["software"]
+        table["other_software"] = software.notna() & ~software.isin(model.software)
     if sheets is not None:
         deviations = pd.DataFrame(frozen.deviations(features), ids, model.features)
         _write_sheets(
@@ -88,13 +96,13 @@ def predict(
             table["unlike_training"],
         )
 
-    truth = subjects.truth[~table["in_training"]].dropna()
+    validation = validate(subjects, probabilities, table["in_training"], training)
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
-        "excluded": subjects.excluded
-        | _unread(given, model.feature_set, [*ids, *subjects.excluded]),
-        "model": read_json(folder / "model.json"),
-        "validation": _validation(truth, probabilities),
+        "excluded": subjects.excluded | _unread(given, model, [*ids, *subjects.excluded]),
+        "model": content | {"beats_chance": bool(frozen.calibration.slope.any())},
+        "validation": validation.metrics,
+        "not_validated": validation.reasons,
     }
     return table
 
@@ -103,11 +111,14 @@ def _listed(paths: Paths) -> list[str]:
     return list(map(str, [paths] if isinstance(paths, Path | str) else paths))
 
 
-def _unread(given: Mapping[str, list[str]], used: str, known: list[str]) -> dict[str, str]:
+def _unread(given: Mapping[str, list[str]], model: Description, known: list[str]) -> dict[str, str]:
     """Those who are only among the features that the model does not take."""
-    keys = set(map(match_key, known))
+    keys, used = set(map(match_key, known)), model.feature_set
     kinds = (FEATURE_SETS[name]() for name, paths in given.items() if paths and name != used)
-    others = (kind.source(given[kind.key], None, False).read(kind.threads_here()) for kind in kinds)
+    others = (
+        kind.source(given[kind.key], conventions_of(model), False).read(kind.threads_here())
+        for kind in kinds
+    )
     people = [subject for other in others for subject in (*other.features.index, *other.excluded)]
     return {
         s: f"no {used} features, which the model needs" for s in people if match_key(s) not in keys
@@ -119,14 +130,12 @@ def _drivers(contributions: pd.Series) -> str:
     return ", ".join(f"{region} ({odds:+.2f})" for region, odds in strongest.items())
 
 
-def _validation(truth: pd.Series, probabilities: pd.DataFrame) -> dict[str, float]:
-    if truth.empty:
-        return {}
-    labels = Classes.of(truth, list(probabilities.columns)).labels
-    metrics = probability_metrics(labels, probabilities.loc[truth.index].to_numpy())
-    return {"n": len(truth)} | {
-        name: value for name, value in metrics.items() if np.isfinite(value)
-    }
+def _training_features(folder: Path, model: Description) -> pd.DataFrame:
+    """Those of the study that the model lies in, or none."""
+    results = folder.resolve().joinpath(*[".."] * 5)
+    path = results / "cohort/tasks" / model.experiment / model.task / "subjects.tsv"
+    table = read_rows(path) if path.exists() else pd.DataFrame()
+    return table.reindex(columns=model.features).dropna().astype(float)
 
 
 def _write_sheets(

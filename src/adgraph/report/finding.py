@@ -43,10 +43,14 @@ def _confound_warnings(results: Results) -> Blocks:
             f"in {row.task if row.in_both else _task_name(results, row)}"
             for row in records(once)
         )
-        if predictor == "site":
-            lead, risk = "Site alone predicts the label.", "the scanner"
-            done = "Sites were harmonised" * corrections.harmonise
-            mend = "Consider confounds.harmonise and nested_cv.leave_site_out in params.yaml."
+        if predictor != "demographics":
+            lead = f"{str(predictor).capitalize()} alone predicts the label."
+            risk = "the software" if predictor == "software" else "the scanner"
+            column = str(predictor).replace(" ", "_")
+            harmonised = corrections.harmonise and column in corrections.batch
+            done = f"The features were harmonised by {predictor}" * harmonised
+            mend = f"Consider confounds.harmonise, with batch: [{column}], in params.yaml."
+            mend += " nested_cv.leave_site_out tests on unseen sites." * (predictor == "site")
         else:
             lead, risk = "Demographics alone predict the label.", found["variables"].iloc[0]
             regressed = [name for name in ("age", "sex") if name in corrections.regress]

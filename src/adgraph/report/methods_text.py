@@ -65,9 +65,10 @@ def _corrections(results: Results) -> str:
         steps.append(f"The features were corrected for {names} by linear regression.")
     if confounds.harmonise:
         steps.append(
-            f"Sites with at least {confounds.min_site_size} subjects outside the test set were "
-            "harmonised with ComBat. Unseen sites, and smaller ones (at most about a quarter of "
-            "the subjects), were left as they were."
+            f"The features were harmonised by {listed(confounds.batch).replace('_', ' ')} with "
+            f"ComBat (Johnson et al. 2007). Batches with fewer than {confounds.min_site_size} "
+            "subjects outside the test set (at most about a quarter of the subjects), and unseen "
+            "ones, were left as they were."
         )
     steps.append(
         "Corrections were fitted without the test subjects and without the diagnosis."
@@ -147,8 +148,9 @@ def _nested_cv(results: Results) -> str:
 
 def _statistics(results: Results) -> str:
     confounds = (
-        " Whether demographics or site alone predict the label was tested with a cross-validated "
-        f"least-squares classifier and {confound_check.PERMUTATIONS} shuffles of the labels."
+        " Whether demographics or the scans' origin alone predict the label was tested with a "
+        f"cross-validated least-squares classifier and {confound_check.PERMUTATIONS} shuffles of "
+        "the labels."
     )
     return (
         "Scores are means over splits. Confidence intervals and paired t-tests use the variance "

@@ -1,7 +1,6 @@
 """A table as TSV and as LaTeX."""
 
-import pandas as pd
-
+from adgraph.files import guarded
 from adgraph.report.blocks import Table
 
 _LATEX = str.maketrans(
@@ -28,10 +27,8 @@ _WRAP_AFTER = 60
 
 
 def tsv(table: Table, simulated: bool) -> str:
-    # A spreadsheet would run such a cell as a formula; an apostrophe keeps it text.
-    formula = r"^(?=[=@]|[-+](?![\d.]+$))"
-    cells = table.cells.replace(formula, "'", regex=True).replace("−", "-", regex=True)
-    headings = pd.Series(table.cells.columns).str.strip().replace(formula, "'", regex=True)
+    cells = guarded(table.cells).replace("−", "-", regex=True)
+    headings = guarded(table.cells.columns.str.strip().to_frame()).iloc[:, 0]
     cells.insert(len(headings), "data", "simulated" if simulated else "real", allow_duplicates=True)
     return cells.to_csv(sep="\t", index=False, header=[*headings, "data"], lineterminator="\n")
 

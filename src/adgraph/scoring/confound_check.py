@@ -1,4 +1,4 @@
-"""Whether demographics alone, or site alone, predict a task's label."""
+"""Whether demographics, site, software or field strength alone predict a task's label."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,12 @@ from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.finished_runs import Row, Rows, TaskCohort
 from adgraph.scoring.statistics import holm, permutation_p
 
-PREDICTORS = {"demographics": ["age", "sex"], "site": ["site"]}
+PREDICTORS = {
+    "demographics": ["age", "sex"],
+    "site": ["site"],
+    "software": ["tool", "software"],
+    "field strength": ["field_strength"],
+}
 FOLDS = 10
 PERMUTATIONS = 999
 _RIDGE = 1e-3
@@ -16,8 +21,9 @@ _BATCH = 100
 
 def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
-    subjects = task.dataset.covariates
-    folds, labellings = _relabellings(task.truth, np.random.default_rng(seed))
+    dataset = task.dataset.take(task.dataset.strata.first_rows)  # the rows must be independent
+    subjects = dataset.covariates
+    folds, labellings = _relabellings(dataset.outcome.labels, np.random.default_rng(seed))
     rows: list[Row] = []
     for predictor, names in PREDICTORS.items():
         varying = [name for name in names if name in subjects and subjects[name].nunique() > 1]
@@ -32,7 +38,7 @@ def confound_rows(task: TaskCohort, seed: int) -> Rows:
         )
         rows.append(
             {"experiment": task.experiment, "task": task.name, "predictor": predictor}
-            | {"variables": " and ".join(varying), "balanced_accuracy": scores[0]}
+            | {"variables": " and ".join(varying).replace("_", " "), "balanced_accuracy": scores[0]}
             | {"chance": 1 / len(task.classes), "p": permutation_p(scores[0], scores[1:])}
         )
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
@@ -73,6 +79,6 @@ def _relabellings(truth: Ints, random: np.random.Generator) -> tuple[Ints, Ints]
 
 
 def _design(covariates: pd.DataFrame) -> Floats:
-    """Age as a number, with the mean for a gap; one column for each sex and site."""
+    """Age as a number, with the mean for a gap; one column for each value of the others."""
     columns = pd.get_dummies(covariates).astype(float)
     return columns.fillna(columns.mean()).to_numpy()

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from adgraph.atlases.catalog import ATLASES
+from adgraph.data.identity import Conventions
 from adgraph.params import Needs, Params, Section
 from adgraph.sources.adni.source import Adni, AdniPeople, AdniScans
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.simulator.source import PATHS, Simulated, Simulator
 from adgraph.sources.source import PARTICIPANTS, FeatureSet, Source
-from adgraph.sources.tables.source import USUAL_COLUMNS, AtlasTable, Participants
+from adgraph.sources.tables.source import USUAL_HEADERS, AtlasTable, Participants
 
 FEATURE_SETS: dict[str, type[FeatureSet]] = {
     **{name: type(name, (AtlasTable,), {"key": name, "__module__": __name__}) for name in ATLASES},
@@ -35,20 +36,21 @@ def study_sources(params: Params, needs: Needs) -> dict[str, Source[Any]]:
     paths = {PARTICIPANTS: [data.participants or ""]} | {name: data.paths(name) for name in sets}
     if data.simulated:
         paths = {name: [PATHS[name]] for name in paths}
-    numeric = needs.numbers - USUAL_COLUMNS
-    text = set(params.cohort.where) - USUAL_COLUMNS - numeric
-    label = "diagnosis" if data.simulated else data.label
+    numeric = needs.numbers - {"label", *USUAL_HEADERS}
+    text = {*params.cohort.where, *needs.required} - {"label", *USUAL_HEADERS} - numeric
     people = Participants(
         PARTICIPANTS,
         paths[PARTICIPANTS],
-        label,
+        "diagnosis" if data.simulated else data.label,
         data.columns,
         sorted(numeric),
         sorted(text),
-        data.visit,
+        conventions := Conventions.of(data),
+        codes=data.codes,
+        missing_values=data.missing_values,
     )
     sources: dict[str, Source[Any]] = {PARTICIPANTS: people}
-    sources |= {name: sets[name].source(paths[name], data.visit, needs.spreads) for name in sets}
+    sources |= {name: sets[name].source(paths[name], conventions, needs.spreads) for name in sets}
     if data.adni:
         options, at_entry = params.section(Adni), len(sets) > 1
         sources |= adni_sources(data.adni, options, at_entry, sets[IN_ADNI], needs.spreads)
@@ -80,6 +82,8 @@ def contradictions(params: Params) -> Iterator[str]:
         yield f"data.adni holds the Desikan-68 features, so empty data.{IN_ADNI}."
     if data.adni and (data.visit or data.columns or data.label != "diagnosis"):
         yield "data.adni gives baseline diagnoses: drop data.visit, columns and label."
+    if data.adni and (data.codes or data.missing_values):
+        yield "data.adni is read with ADNI's own codes: drop data.codes and missing_values."
     if data.adni and params.section(Desikan68).parcellation != "desikan":
         yield f"ADNI's tables are not DKT. Set {IN_ADNI}.parcellation: desikan."
     if not feature_sets(params):

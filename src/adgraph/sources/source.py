@@ -5,11 +5,13 @@ Sources are declared in modules that import no reader, so that settings load qui
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 from adgraph.data.block import Block
+from adgraph.data.identity import Conventions
 from adgraph.params import Section
 from adgraph.sources.paths import expand
 
@@ -46,6 +48,10 @@ class Source(ABC, Generic[T]):
         """As `read`, but it may skip slow work and let other numbers stand in for the values."""
         return self.read()
 
+    def advice(self, ids: Collection[str]) -> list[str]:
+        """What to do if it holds these IDs elsewhere than they were looked for."""
+        return []
+
 
 class FeatureSet(Section, ABC):
     """A kind of features. Its `key` names its flag, its paths under `data`, and these options.
@@ -63,7 +69,9 @@ class FeatureSet(Section, ABC):
     threads: ClassVar[int] = 1
 
     @abstractmethod
-    def source(self, paths: list[str], visit: str | None, spreads: bool) -> "Source[Extraction]":
+    def source(
+        self, paths: list[str], conventions: Conventions, spreads: bool
+    ) -> "Source[Extraction]":
         """With `spreads`, the columns that `Column.spread` names are read too."""
 
     @abstractmethod

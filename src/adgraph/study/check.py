@@ -5,29 +5,32 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from dataclasses import replace
+from logging.handlers import BufferingHandler
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adgraph.analyses.catalog import EXPERIMENTS
-from adgraph.data.cohort import Cohort
-from adgraph.data.stored import read_dataset, read_rows
+from adgraph.data.cohort import GROUP, Cohort
+from adgraph.data.matching import rows_for
+from adgraph.data.stored import read_dataset, read_extraction
 from adgraph.errors import NotApplicable, Problems, StudyError
 from adgraph.files import read_json, read_tsv
 from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.plan import Plan, make_plan
 from adgraph.pipeline.receipts import read_receipt
 from adgraph.pipeline.settings import Settings, load_settings
-from adgraph.pipeline.stages.extract import Describe, Read
+from adgraph.pipeline.stages.extract import Describe, Read, read_people
 from adgraph.pipeline.stages.subset import SUBJECTS, Join, Prepare
 from adgraph.pipeline.stages.train import Fit
 from adgraph.pipeline.step import COHORT, FEATURES, Step
 from adgraph.progress import duration
 from adgraph.sources.source import PARTICIPANTS
-from adgraph.workflow.start import check_absent
+from adgraph.workflow.start import check_absent, say_if_absent
 
-_EXCLUSIONS_SHOWN = 40
+_EXCLUSIONS_SHOWN, _LINES_SHOWN = 40, 16
 _SECONDS_PER_JOB, _SECONDS_BESIDE_TRAINING = 0.3, 35
 
 
@@ -36,13 +39,16 @@ def check_study(folder: Path) -> Iterator[str]:
     require_study(folder)
     logging.getLogger("adgraph.subset").setLevel(logging.WARNING)  # its lines are among these
     problems = Problems()
-    with chdir(folder), TemporaryDirectory() as scratch:
+    study = folder.resolve()
+    with chdir(study), TemporaryDirectory() as scratch:
         plan, read = make_plan(load_settings()), []
         Path(scratch, FEATURES).mkdir(parents=True)
         for step in plan.of(Read):
-            with problems.gathered():
+            yield from _path_lines(step)
+            with _decisions() as decided, problems.gathered():
                 _read(step, Path(scratch, FEATURES))
                 read.append(step.source.name)
+            yield from _some_lines([f"  {record.getMessage()}" for record in decided.buffer])
         with problems.gathered():
             _check_classifiers(plan.settings)
         os.chdir(scratch)
@@ -50,6 +56,7 @@ def check_study(folder: Path) -> Iterator[str]:
             yield "The data are simulated."
         if PARTICIPANTS in read and len(read) > 1:
             yield from _subset(plan.settings, read, problems)
+            problems += _advice(plan, read, study)
         problems.stop_if_any()
         for name in plan.settings.feature_sets:
             notes = read_json(f"{FEATURES}/{name}_provenance.json").get("notes", [])
@@ -57,11 +64,44 @@ def check_study(folder: Path) -> Iterator[str]:
         yield from _work_lines(plan)
 
 
+def _path_lines(step: Read) -> Iterator[str]:
+    return _some_lines([f"{step.source.name}: {path.resolve()}" for path in step.source.locations])
+
+
+def _some_lines(lines: list[str]) -> Iterator[str]:
+    yield from lines[:_LINES_SHOWN]
+    if len(lines) > _LINES_SHOWN:
+        yield f"  ... and {len(lines) - _LINES_SHOWN} more"
+
+
+@contextmanager
+def _decisions() -> Iterator[BufferingHandler]:
+    """What the readers decide meanwhile."""
+    logger, handler = logging.getLogger("adgraph.decisions"), BufferingHandler(sys.maxsize)
+    logger.setLevel(logging.DEBUG)
+    logger.handlers, logger.propagate = [handler], False
+    yield handler
+    logger.handlers = []
+
+
+def _advice(plan: Plan, read: list[str], study: Path) -> list[str]:
+    """For each feature set of which no ID is among the participants'."""
+    people, advice = read_people(), []
+    for name in read[1:]:
+        found = read_extraction(FEATURES, name)
+        ids = [*found.features.index, *found.excluded]
+        if not rows_for(found, people):
+            with chdir(study):
+                advice += plan.of(Read)[0].source.advice(ids)
+    return advice
+
+
 def _read(step: Read, out: Path) -> None:
     if step.sources is not None:
         step.write(step.source.check(), out)
         return
     check_absent(step)
+    say_if_absent(step)
     for name in read_receipt(step)["outputs"]:
         shutil.copy(Path(step.folder, name), out)
 
@@ -84,7 +124,9 @@ def _subset(settings: Settings, read: list[str], problems: Problems) -> Iterator
     if not Path(SUBJECTS).exists():
         return
     if whole:
-        yield from _cohort_lines(Cohort(read_rows(SUBJECTS), read_tsv(f"{COHORT}/exclusions.tsv")))
+        yield from _cohort_lines(
+            Cohort(read_people(SUBJECTS), read_tsv(f"{COHORT}/exclusions.tsv"))
+        )
     for step in plan.of(Prepare):
         run(step)
         if Path(step.outputs[0]).exists():
@@ -109,6 +151,18 @@ def _cohort_lines(cohort: Cohort) -> Iterator[str]:
     if len(lost) > _EXCLUSIONS_SHOWN:
         more = len(lost) - _EXCLUSIONS_SHOWN
         yield f"  ... and {more} more. A run lists them in results/cohort/exclusions.tsv"
+    groups = [rows for _, rows in cohort.subjects.groupby(GROUP) if len(rows) > 1]
+    yield f"Families and look-alikes, each of which stays on one side of every split: {len(groups)}"
+    families = [
+        ("family" in rows and rows["family"].nunique(dropna=False) == rows["family"].nunique() == 1)
+        for rows in groups
+    ]
+    yield from _some_lines(
+        [
+            f"  {'one family' if family else 'look alike'}: {', '.join(rows.index)}"
+            for family, rows in sorted(zip(families, groups, strict=True), key=itemgetter(0))
+        ]
+    )
 
 
 def _work_lines(plan: Plan) -> Iterator[str]:

@@ -1,31 +1,35 @@
 """`adgraph init`."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, standard_label
+from adgraph.data.identity import Conventions
+from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, plain_code, standard_label
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
-from adgraph.pipeline.settings import resolve
+from adgraph.params import Data
+from adgraph.pipeline.settings import resolve, validated
 from adgraph.sources import oasis
 from adgraph.sources.adni.source import Adni, AdniPeople
 from adgraph.sources.catalog import FEATURE_SETS
 from adgraph.sources.source import PARTICIPANTS
 from adgraph.sources.tables.source import Participants
+from adgraph.study import links
+from adgraph.study.links import RAW
 from adgraph.workflow.template import TEMPLATE
 
-_RAW = Path("data/raw")
 _COPIED = {name: name for name in ("Snakefile", "dvc.yaml", "envs", "profiles")} | {
     ".gitignore": "gitignore",
     ".dvcignore": "dvcignore",
@@ -43,7 +47,9 @@ class Request:
     oasis1: bool
     participants: Path | None
     label: str
-    columns: Sequence[str]
+    columns: dict[str, str]
+    id_pattern: str | None
+    headers: dict[str, str]
     features: Mapping[str, Sequence[Path]]
     tasks: Sequence[str]
     experiments: Sequence[str]
@@ -58,24 +64,36 @@ def create_study(folder: Path, request: Request) -> list[str]:
     yaml.width = 200
     params = yaml.load(TEMPLATE / "params.yaml")
     params["protocol"] = request.protocol
-    links = _set_data(params["data"], request)
+    wanted = _set_data(folder, params["data"], request)
     _set_tasks(params, request)
     params["experiments"] = _inline(request.experiments)
     _set_methods(params, request)
     resolve(params)
 
     if request.oasis1:
-        oasis.fetch_oasis1(folder / _RAW)
-    for name, source in _COPIED.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        copy = shutil.copytree if (TEMPLATE / source).is_dir() else shutil.copyfile
-        copy(TEMPLATE / source, folder / name)
-    for link, target in (links | {Path(".tools"): Path(sysconfig.get_path("scripts"))}).items():
-        (folder / link).parent.mkdir(parents=True, exist_ok=True)
-        (folder / link).symlink_to(target.resolve())
-    yaml.dump(params, folder / "params.yaml")
+        oasis.fetch_oasis1(folder / RAW)
+    with _all_or_nothing(folder, [*_COPIED, *wanted, ".tools", "params.yaml"]):
+        for name, source in _COPIED.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            copy = shutil.copytree if (TEMPLATE / source).is_dir() else shutil.copyfile
+            copy(TEMPLATE / source, folder / name)
+        for place, path in wanted.items():
+            links.link(folder, place, path)
+        (folder / ".tools").symlink_to(Path(sysconfig.get_path("scripts")).resolve())
+        yaml.dump(params, folder / "params.yaml")
     _first_commit(folder)
     return list(params["tasks"])
+
+
+@contextmanager
+def _all_or_nothing(folder: Path, names: list[str | Path]) -> Iterator[None]:
+    """None of these is in the folder yet. If one cannot be made, none stays."""
+    try:
+        yield
+    except OSError:
+        for path in (folder / name for name in names if os.path.lexists(folder / name)):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        raise
 
 
 def _check_request(folder: Path, request: Request) -> None:
@@ -89,53 +107,40 @@ def _check_request(folder: Path, request: Request) -> None:
     if request.participants and not request.features:
         flags = " or ".join(f"--{name}" for name in FEATURE_SETS)
         raise StudyError(f"Give the participants' features, with {flags}.")
-    if taken := [name for name in ("params.yaml", ".tools", *_COPIED) if (folder / name).exists()]:
+    if taken := [
+        name for name in ("params.yaml", ".tools", *_COPIED) if os.path.lexists(folder / name)
+    ]:
         raise StudyError(f"{folder} already holds {', '.join(taken)}. Choose a new folder.")
     if not shutil.which("git"):
         raise StudyError("A study folder is a git repository. Install git.")
 
 
-def _set_data(data: dict[str, Any], request: Request) -> dict[Path, Path]:
-    """Name the inputs by links, so that no path or ID reaches git. Returns the links."""
-    data["simulated"] = request.demo
-    links = {}
+def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, Path]:
+    """Returns the links to make, with the user's path for each."""
+    data.update(simulated=request.demo, id_pattern=request.id_pattern)
+    data["headers"].update(request.headers)
+    wanted = {}
     if request.oasis1:
-        data["participants"] = f"{_RAW}/participants.tsv"
-        data[oasis.FEATURE_SET] = _inline([f"{_RAW}/maps"])
+        data["participants"] = f"{RAW}/participants.tsv"
+        data[oasis.FEATURE_SET] = _inline([f"{RAW}/maps"])
     if request.adni:
-        links[_RAW / "adni"] = request.adni
-        data["adni"] = f"{_RAW}/adni"
+        wanted[RAW / "adni"] = request.adni
+        data["adni"] = f"{RAW}/adni"
     if request.participants:
-        link = _RAW / f"participants{request.participants.suffix}"
-        links[link] = request.participants
-        data.update(participants=str(link), label=request.label)
-        data["columns"].update(_columns(request))
+        place = RAW / f"participants{request.participants.suffix}"
+        wanted[place] = request.participants
+        data.update(participants=str(place), label=request.label)
+        data["columns"].update(request.columns)
+    wanted = {at: path for at, path in wanted.items() if links.check_free(folder, at, [path])}
     for name, paths in request.features.items():
-        tails = _distinct_tails(paths)
-        links |= {_RAW.joinpath(name, *tail): path for path, tail in tails.items()}
-        data[name] = _inline([f"{_RAW}/{name}" + "/*" * len(next(iter(tails.values())))])
-    return links
-
-
-def _distinct_tails(paths: Sequence[Path]) -> dict[Path, tuple[str, ...]]:
-    """The fewest last parts that tell the paths apart. They may hold a subject's ID."""
-    whole = {path.absolute().parent.resolve() / path.name for path in paths}
-    whole = {path.resolve() if path.name == ".." else path for path in whole}
-    for depth in count(1):
-        tails = {path: (("_",) * depth + path.parts[1:])[-depth:] for path in whole}
-        if len(set(tails.values())) == len(tails):
-            break
-    # A pattern's * skips names that start with a dot.
-    return {
-        path: tuple(re.sub(r"^\.", "_.", part) for part in tail) for path, tail in tails.items()
-    }
-
-
-def _columns(request: Request) -> dict[str, str]:
-    pairs = [text.partition("=") for text in request.columns]
-    if not all(name and header for name, _, header in pairs):
-        raise StudyError("Write --column as NAME=HEADER, such as participant_id=PTID.")
-    return {name: header for name, _, header in pairs}
+        tails = links.distinct_tails(paths) if links.check_free(folder, RAW / name, paths) else {}
+        wanted |= {RAW.joinpath(name, *tail): path for path, tail in tails.items()}
+        pattern = f"{RAW}/{name}" + "/*" * len(next(iter(tails.values()), ()))
+        if name in data:
+            data[name] = _inline([pattern])
+        else:
+            data.insert(0, name, _inline([pattern]))
+    return wanted
 
 
 def _set_tasks(params: dict[str, Any], request: Request) -> None:
@@ -149,7 +154,9 @@ def _set_tasks(params: dict[str, Any], request: Request) -> None:
         if not request.participants:
             params["nested_cv"]["tasks"] = _inline([n for n in tasks if len(tasks[n]) == 2])
         known = labels | {"MCI"} if params["cohort"]["standard_labels"] else labels
-        if absent := sorted({name for classes in named for name in classes} - known):
+        codes = {code for code in map(plain_code, known) if code.lstrip("-").isdigit()}
+        given = {name for classes in named for name in classes if plain_code(name) not in codes}
+        if absent := sorted(given - known):
             raise StudyError(
                 f"--task names {', '.join(map(repr, absent))}, which nobody has as a label. The "
                 f"labels are {', '.join(sorted(labels)[:20])}."
@@ -183,8 +190,17 @@ def _set_methods(params: dict[str, Any], request: Request) -> None:
 
 def _labels(request: Request) -> set[str]:
     if request.participants:
-        paths = [str(request.participants)]
-        people = Participants(PARTICIPANTS, paths, request.label, _columns(request)).read()
+        # The other columns wait for `check`, since their mends need the study's params.yaml.
+        columns = {k: v for k, v in request.columns.items() if k in ("participant_id", "visit")}
+        naming = validated(Data, {"id_pattern": request.id_pattern, "headers": request.headers})
+        people = Participants(
+            PARTICIPANTS,
+            [str(request.participants)],
+            request.label,
+            columns,
+            conventions=Conventions.of(naming),
+            usual=(),
+        ).read()
     elif request.adni:
         people = AdniPeople(PARTICIPANTS, [str(request.adni)], Adni(), at_entry=False).read()
     else:

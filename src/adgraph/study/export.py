@@ -1,23 +1,31 @@
 """Tables that the commands read and write outside a study's results."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from adgraph.errors import StudyError
-from adgraph.files import write_json, write_tsv
+from adgraph.files import guarded, write_json, write_tsv
 
 _NAMED = 5
 _EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"
 _BESIDE = {_EXCLUDED: b"participant_id\treason_excluded\n", _VALIDATION: b'{\n "n": '}
 
 
-def check_output(output: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse to replace an input, or a file beside the output that adgraph did not write."""
+def check_output(output: Path, inputs: Iterable[Path | None], own_header: str) -> None:
+    """Refuse to replace any file that this command did not write, or one that it is to read."""
     given = [path.resolve() for path in inputs if path]
-    if output.exists() and any(output.resolve().is_relative_to(path) for path in given):
+    if output.is_file() and any(output.resolve().is_relative_to(path) for path in given):
         raise StudyError(f"{output} is one of the inputs. Give -o another file.")
+    if output.is_file() and output.stat().st_size:
+        with output.open("rb") as file:
+            if not re.match(f"participant_id\t({own_header})[\t\n]".encode(), file.readline(999)):
+                raise StudyError(
+                    f"{output} is there already, and holds something else. Give -o another file."
+                )
     for ending, start in _BESIDE.items():
         beside = _beside(output, ending)
         if beside.exists() and not beside.read_bytes().startswith(start):
@@ -43,7 +51,9 @@ def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) 
     if not excluded:
         return message
     write_tsv(
-        pd.DataFrame(sorted(excluded.items()), columns=["participant_id", "reason_excluded"]),
+        guarded(
+            pd.DataFrame(sorted(excluded.items()), columns=["participant_id", "reason_excluded"])
+        ),
         beside,
     )
     return "\n  ".join(
@@ -57,19 +67,27 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     lines = [
         f"Model: {model['method']}, trained on {source}, with an out-of-fold balanced accuracy of "
         f"{model['validation']['balanced_accuracy']:.3f}. For research use only.",
-        write_table(table.set_index("participant_id"), table.attrs["excluded"], output),
+        write_table(guarded(table).set_index("participant_id"), table.attrs["excluded"], output),
     ]
+    if not model["beats_chance"]:
+        lines.append("This model is not shown to beat chance, so everyone gets the class shares.")
     flags = {
         "unlike_training": "are unlike the training cohort",
         "in_training": "have a training subject's ID or features, and so validate nothing "
         "(if they only share IDs, pass --other-people)",
-        "unharmonised": "come from a site that the model has not harmonised",
+        "unharmonised": "come from a site or batch that the model has not harmonised",
+        "other_software": "come from other software than the model's, "
+        + " and ".join(model.get("software", [])),
     }
     lines += [f"{n} {words}." for flag, words in flags.items() if (n := sum(table.get(flag, [])))]
     beside = _beside(output, _VALIDATION)
     beside.unlink(missing_ok=True)
+    reasons = Counter(table.attrs["not_validated"].values()).most_common()
     if validation:
-        write_json(validation, beside)
-        figures = ", ".join(f"{name} {value:.3g}" for name, value in validation.items())
+        write_json(validation | {"not_validated": dict(reasons)}, beside)
+        figures = ", ".join(f"{name} {value:.4g}" for name, value in validation.items())
         lines.append(f"External validation, also in {beside}: {figures}")
+    if reasons:
+        lines.append("Left out of the validation:" if validation else "There is no validation:")
+        lines += [f"  {count}: {reason}" for reason, count in reasons]
     return "\n".join(lines)

@@ -48,10 +48,14 @@ def renew(step: Step) -> None:
     _set(_files(step), time.time_ns())
 
 
+def is_in_doubt(step: Step) -> bool:
+    path = Path(step.outputs[0])
+    return not (path.exists() and path.lstat().st_mtime_ns % _ROUND)
+
+
 def is_forced(step: Step) -> bool:
     """Snakemake runs a step that is not in doubt only if the user forces it."""
-    path = Path(step.outputs[0])
-    return path.exists() and bool(path.lstat().st_mtime_ns % _ROUND) and step.sources is not None
+    return not is_in_doubt(step) and step.sources is not None
 
 
 def _in_doubt() -> int:

@@ -41,7 +41,7 @@ def _write_pinned(path: Path) -> None:
     names = [
         requirement.name
         for requirement in map(Requirement, metadata.requires("adgraph") or [])
-        if not requirement.marker or requirement.marker.evaluate({"extra": "combat"})
+        if not requirement.marker
     ]
     pins = [
         f"{name}=={installed[name].partition('+')[0]}"

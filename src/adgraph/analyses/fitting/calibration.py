@@ -9,6 +9,8 @@ from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.metrics import classification_metrics
 
 _BINS = 10
+# Far beyond 1.64, since folds share their training subjects and the best of many models is used.
+_LEAST_Z = 3
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,16 @@ def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibratio
     bounds = [(0.0, np.inf)] + [(-np.inf, np.inf)] * n_classes
     x = minimize(loss_and_gradient, np.zeros(1 + n_classes), jac=True, bounds=bounds).x
     return Calibration(x[:1] / unit, x[1:])
+
+
+def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:
+    """A likelihood-ratio test of out-of-fold scores against the class shares alone."""
+
+    def likelihood(evidence: Floats) -> float:
+        logs = fit_calibration(evidence, labels, weights).log_probabilities(evidence)
+        return float(weights @ logs[np.arange(len(labels)), labels])
+
+    return 2 * (likelihood(scores) - likelihood(0 * scores)) > _LEAST_Z**2
 
 
 def probability_metrics(truth: Ints, probabilities: Floats) -> dict[str, float]:

@@ -6,8 +6,14 @@ from functools import partial
 import numpy as np
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.analyses.fitting.calibration import Calibration, fit_calibration, probability_metrics
+from adgraph.analyses.fitting.calibration import (
+    Calibration,
+    beats_chance,
+    fit_calibration,
+    probability_metrics,
+)
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
+from adgraph.analyses.fitting.members import Members, Sketches, distances_of
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.analyses.fitting.result import Cost
 from adgraph.analyses.fitting.tuning import make_split
@@ -25,7 +31,6 @@ class Norms:
     """The training cohort: how far out its members lie, and its last class's mean and SD."""
 
     precision: Floats
-    distances: Floats
     distance_limit: Floats
     reference_mean: Floats
     reference_sd: Floats
@@ -41,6 +46,7 @@ class Frozen:
     preparation: Preparation
     calibration: Calibration
     norms: Norms
+    members: Members
 
     def log_probabilities(self, features: Floats) -> Floats:
         scores = self.model.score_new(self.state, self.setting, features)
@@ -58,14 +64,7 @@ class Frozen:
         return (features - self.norms.reference_mean) / self.norms.reference_sd
 
     def unlike_training(self, features: Floats) -> Mask:
-        return _distances(features, self.norms.precision) > self.norms.distance_limit
-
-    def in_training(self, features: Floats) -> Mask:
-        """IDs can change or coincide, but a distance to twelve digits is one scan's own."""
-        distances = _distances(features, self.norms.precision)[:, None]
-        return np.asarray(
-            np.isclose(distances, self.norms.distances, rtol=1e-12, atol=0).any(axis=1)
-        )
+        return distances_of(features, self.norms.precision) > self.norms.distance_limit
 
 
 def freeze(
@@ -79,7 +78,7 @@ def freeze(
     """The model, its out-of-fold metrics and its cost. All methods get the same folds."""
     seed = derive_seed(seed, "frozen")
     labels = dataset.outcome.labels
-    folds = min(folds, *dataset.outcome.sizes().values())
+    folds = min(folds, dataset.strata.smallest)
     partitions = cross_validation_splits(dataset.strata, folds, 1, seed)
     fit = partial(tune_and_fit, method, conditions=conditions, compute=compute)
     scores, distances = np.empty((len(labels), len(dataset.outcome.names))), np.empty(len(labels))
@@ -91,9 +90,12 @@ def freeze(
         centre, spread = _score_scale(method, fitted, seen)
         raw = method.model.score_new(fitted.state, fitted.setting, unseen)
         scores[partition.test] = (raw - centre) / spread
-        distances[partition.test] = _distances(unseen, _precision(seen))
+        distances[partition.test] = distances_of(unseen, _precision(seen))
         cost += fitted.cost
 
+    groups = dataset.strata.groups
+    if not beats_chance(scores, labels, 1 / np.bincount(groups)[groups]):
+        scores[:] = 0  # so everyone gets the class shares
     everyone = np.ones(len(labels), bool)
     weights = make_split(labels, everyone, ~everyone, seed, conditions.class_weights).weights
     probabilities = np.empty_like(scores)
@@ -110,13 +112,15 @@ def freeze(
     reference = seen[labels == len(dataset.outcome.names) - 1]
     norms = Norms(
         _precision(seen),
-        _distances(seen, _precision(seen)),
         np.quantile(distances, [_TYPICAL_SHARE]),
         reference.mean(axis=0),
         np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0, ddof=1), 1),
     )
+    members = Sketches.of(seen, norms.precision, dataset.strata.first_rows)
     calibration = Calibration(slope, scaled.offsets - slope * centre)
-    frozen = Frozen(method.model, final.setting, final.state, final.preparation, calibration, norms)
+    frozen = Frozen(
+        method.model, final.setting, final.state, final.preparation, calibration, norms, members
+    )
     return frozen, probability_metrics(labels, probabilities), cost + final.cost
 
 
@@ -133,8 +137,3 @@ def _precision(z_scores: Floats) -> Floats:
     covariance = z_scores.T @ z_scores / len(z_scores)
     identity = np.eye(len(covariance))
     return np.linalg.inv(covariance + _COVARIANCE_SHRINKAGE * (identity - covariance))
-
-
-def _distances(z_scores: Floats, precision: Floats) -> Floats:
-    squared: Floats = np.sum(z_scores @ precision * z_scores, axis=1)
-    return squared

@@ -39,7 +39,7 @@ def tune_and_fit(
     labels, weighted = training.outcome.labels, conditions.class_weights
     preparation = fit_preparation(training, conditions.confounds)
     data = model_data(method, training, preparation, conditions)
-    folds = min(conditions.inner_folds, *training.outcome.sizes().values())
+    folds = max(2, min(conditions.inner_folds, training.strata.smallest))
     inner = cross_validation_splits(training.strata, folds, 1, seed)
     inner = inner[:1] if method.transductive else inner
     splits = [make_split(labels, each.train, each.test, seed, weighted) for each in inner]

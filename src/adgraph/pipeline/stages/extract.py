@@ -13,7 +13,7 @@ from adgraph.data.block import Block
 from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json, write_tsv
-from adgraph.pipeline.step import FEATURES, Step
+from adgraph.pipeline.step import FEATURES, STATE, Step
 from adgraph.sources.source import PARTICIPANTS, Source
 
 PEOPLE = [f"{FEATURES}/{PARTICIPANTS}.tsv", f"{FEATURES}/{PARTICIPANTS}.json"]
@@ -36,11 +36,21 @@ class Read(Step):
         endings = (".tsv", "_excluded.tsv", "_visits.tsv", "_provenance.json")
         return PEOPLE if self.source.name == PARTICIPANTS else [self.prefix + e for e in endings]
 
+    @property
+    def seen_here(self) -> Path:
+        """It exists once the user's files have been on this machine."""
+        return STATE / "seen" / self.source.name
+
     @cached_property
     def sources(self) -> list[str] | None:
         locations = self.source.locations
         missing = [path for path in locations if not path.exists()]
-        if missing and missing == locations:
+        if broken := [path for path in missing if path.is_symlink()]:
+            raise StudyError(
+                f"{broken[0]} links to {broken[0].readlink()}, which is not there. Put the input "
+                "back, or point the link to where it is now with `ln -sfn`."
+            )
+        if missing and missing == locations and not self.seen_here.exists():
             return None
         if missing:
             raise StudyError(

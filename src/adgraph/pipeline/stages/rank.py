@@ -12,7 +12,7 @@ from adgraph.analyses.analysis import Run, Summary, Task
 from adgraph.analyses.catalog import ANALYSES, TABLES
 from adgraph.data.stored import read_dataset
 from adgraph.errors import StudyError
-from adgraph.files import write_json, write_tsv
+from adgraph.files import guarded, write_json, write_tsv
 from adgraph.pipeline.stages.subset import dataset_files
 from adgraph.pipeline.stages.train import RUNS, finished
 from adgraph.pipeline.step import SUMMARY, Step
@@ -60,7 +60,7 @@ class Rank(Step):
         tables = {name: table(name) for name in TABLES} | {"cost": spent.sum().reset_index()}
         data = "simulated" if self.simulated else "real"
         for name, each in tables.items():
-            write_tsv(each.assign(data=data), out / f"{name}.tsv")
+            write_tsv(guarded(each.assign(data=data)), out / f"{name}.tsv")
         write_json({"data": data} | _headline(tables["overall"]), out / "metrics.json")
 
     def _summaries(self, runs: list[Run]) -> Iterator[Summary]:

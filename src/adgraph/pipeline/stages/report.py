@@ -6,7 +6,7 @@ from pathlib import Path
 from adgraph.analyses.analysis import Run, Task
 from adgraph.analyses.catalog import TABLES
 from adgraph.data.stored import read_dataset
-from adgraph.files import read_json, read_tsv
+from adgraph.files import read_json, read_tsv, unguarded
 from adgraph.pipeline.stages.extract import ATROPHY, read_blocks
 from adgraph.pipeline.stages.subset import CLASS_SIZES, SUBJECTS
 from adgraph.pipeline.stages.train import RUNS, finished
@@ -42,8 +42,10 @@ class Report(Step):
             all_runs=runs,
             left_out=listed.dropna(subset="left_out"),
             summary={
-                name: read_tsv(
-                    f"{SUMMARY}/{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
+                name: unguarded(
+                    read_tsv(
+                        f"{SUMMARY}/{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
+                    )
                 )
                 for name in TABLES
             },

@@ -9,8 +9,9 @@ import pandas as pd
 from adgraph.analyses.analysis import Splitter, Task
 from adgraph.data import stored
 from adgraph.data.checks import outliers
-from adgraph.data.cohort import Rules, build_cohort, build_dataset, check_loss, rows_of
-from adgraph.data.confounds import check_confounds
+from adgraph.data.cohort import Rules, build_cohort, build_dataset, check_loss, joinable
+from adgraph.data.confounds import check_confounds, check_tools
+from adgraph.data.matching import respelled, rows_for
 from adgraph.errors import StudyError
 from adgraph.files import write_json, write_tsv
 from adgraph.params import Confounds
@@ -36,19 +37,17 @@ class Join(Step):
 
     @property
     def inputs(self) -> list[str]:
-        kinds = ("", "_excluded", "_similarity", "_visits")
+        kinds = ("", "_excluded", "_similarity", "_visits", "_software")
         tables = (f"{FEATURES}/{name}{kind}.tsv" for name in self.rules.classes for kind in kinds)
         return [*PEOPLE, *tables, BLOCKS]
 
     def run(self, out: Path) -> None:
         found = {name: stored.read_extraction(FEATURES, name) for name in self.rules.classes}
-        cohort = build_cohort(read_people(), found, read_blocks(), self.rules)
+        cohort = build_cohort(people := read_people(), found, read_blocks(), self.rules)
         logging.getLogger("adgraph.subset").info(cohort.describe())
         subjects = cohort.subjects.copy()
-        for name, each in found.items():
-            members = subjects.index[subjects[name]]
-            likeness = None if each.similarity is None else rows_of(each.similarity, members)
-            unusual = outliers(rows_of(each.features, members), likeness)
+        for name, each in joinable(people, found).items():
+            unusual = outliers(each.features.loc[subjects.index[subjects[name]]], each.similarity)
             subjects[f"{name}_outlier"] = unusual.reindex(subjects.index, fill_value=False)
         write_tsv(subjects, out / "subjects.tsv")
         write_tsv(cohort.exclusions, out / "exclusions.tsv")
@@ -80,11 +79,13 @@ class Prepare(Step):
     def inputs(self) -> list[str]:
         start = f"{FEATURES}/{self.task.design.feature_set}"
         own = (f"{start}.tsv", f"{start}_provenance.json")
-        return [SUBJECTS, *own, *PEOPLE, BLOCKS, f"{start}_visits.tsv"]
+        further = (f"{start}_{kind}.tsv" for kind in ("visits", "software", "excluded"))
+        return [SUBJECTS, *own, *PEOPLE, BLOCKS, *further]
 
     def run(self, out: Path) -> None:
         task, blocks = self.task, read_blocks()
         found = stored.read_extraction(FEATURES, task.design.feature_set)
+        found = respelled(found, rows_for(found, read_people()))
         if task.design.head_size_correction and found.head_size_corrected:
             raise StudyError(
                 "These maps are already corrected for head size. Set head_size_correction: false "
@@ -99,6 +100,9 @@ class Prepare(Step):
         share = float((first.train | first.validation).mean())
         check_confounds(
             task.name, dataset.outcome.labels, dataset.covariates, self.confounds, share
+        )
+        check_tools(
+            task.name, found.provenance.get("tools", []), dataset.covariates, self.confounds, share
         )
         for name, partitions in made.items():
             stored.write_partitions(partitions, dataset.keys.index, out / f"splits_{name}.tsv")

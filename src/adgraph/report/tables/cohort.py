@@ -18,6 +18,11 @@ def inclusion(results: Results) -> Blocks:
         f"{counts['excluded']:,} excluded because of a problem with their data, and "
         f"{counts['not_selected']:,} not selected for any task."
     )
+    if together := results.subjects["split_group"].duplicated(keep=False).sum():
+        yield Text(
+            f"{together:,} of those used share a family with another, or have a brain that looks "
+            "like another's. Each such group was kept on one side of every split."
+        )
     groups = results.exclusions.groupby(["category", "feature_set"]).size().reset_index(name="n")
     yield from Table.of(
         "exclusions",

@@ -1,4 +1,4 @@
-"""Find the files that Desikan-68 features come from, quickly and without opening any."""
+"""Find the files that Desikan-68 features come from, quickly."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adgraph.data.identity import Scan, split_ids
+from adgraph.data.identity import Scan, is_tools_folder, names_in_paths, split_ids
 from adgraph.sources.paths import origin
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".xlsm", ".xls")
@@ -15,6 +15,7 @@ APARC_FILES = {
     "desikan": ("aparc.stats",),
     "dkt": (
         "aparc.DKTatlas.stats",
+        "aparc.DKTatlas40.stats",
         "aparc.DKTatlas.mapped.stats",
         "aparc.mapped.stats",
         "aparc.stats",
@@ -27,6 +28,7 @@ CLINICA_TABLE = re.compile(
 _STATS_FILES = {"aseg.stats"} | {
     f"{side}.{name}" for side in ("lh", "rh") for names in APARC_FILES.values() for name in names
 }
+_FASTSURFER_TIME_POINTS = "base-tps.fastsurfer"
 _TEMPLATE = re.compile(
     r"fsaverage.*|[lr]h\.EC_average|cvs_avg35.*|V1_average|bert|lost\+found|sub-[^_]+_long-.+"
 )
@@ -45,75 +47,86 @@ class Subject:
 class Sources:
     """What one path holds, or all the runs that were named one by one.
 
-    Tables found in a folder may be about something else.
+    Tables found in a folder may be about something else. `templates` are FastSurfer's lists of time
+    points, whose folders it names as it does a single scan's.
     """
 
     path: Path
     subjects: list[Subject] = field(default_factory=list)
     tables: list[Path] = field(default_factory=list)
+    templates: list[Path] = field(default_factory=list)
 
 
 def input_files(paths: Iterable[Path | str]) -> list[Path]:
     """Every file whose content or presence can change what `read_freesurfer` returns."""
     files = []
     for sources in find_sources(paths):
-        files += sources.tables
+        files += sources.tables + sources.templates
         for subject in sources.subjects:
             # A failed run has no files, but is still someone to exclude.
             files += [subject.stats / name for name in sorted(subject.files) or ["lh.aparc.stats"]]
     return files
 
 
-def find_sources(paths: Iterable[Path | str]) -> list[Sources]:
+def find_sources(paths: Iterable[Path | str], pattern: str | None = None) -> list[Sources]:
     """Runs named one by one are taken together, so that templates and visits are known as such."""
-    sources, runs = [], {}
+    sources, runs, templates = [], {}, []
     for path in map(Path, paths):
         inside = set(_names(path))
         if not path.is_dir():
             sources.append(Sources(path, tables=[path]))
         elif inside & _STATS_FILES:
-            runs[path] = _run_name(origin(path).parent)
+            runs[path] = origin(path).parent.parts
+        elif _is_template(inside):
+            templates += [path / _FASTSURFER_TIME_POINTS] * (_FASTSURFER_TIME_POINTS in inside)
         elif _stats_files(path / "stats") or {"mri", "surf"} <= inside:
-            if "base-tps" not in inside:
-                runs[path / "stats"] = _run_name(origin(path))
+            runs[path / "stats"] = origin(path).parts
         else:
-            sources.append(_search(path))
-    return [*sources, Sources(next(iter(runs)).parent, _subjects(runs))] if runs else sources
+            sources.append(_search(path, pattern))
+    if runs:
+        names = dict(zip(runs, names_in_paths(list(runs.values())), strict=True))
+        subjects = _subjects(names, templates, pattern)
+        sources.append(Sources(next(iter(runs)).parent, subjects, templates=templates))
+    return sources
 
 
-def _run_name(folder: Path) -> str:
-    return f"{folder.parent.name}_{folder.name}" if folder.name.startswith("ses-") else folder.name
-
-
-def _search(path: Path) -> Sources:
+def _search(path: Path, pattern: str | None) -> Sources:
     """Look in a subjects folder, a CAPS, one person's folder of sessions or a folder of tables."""
     names = _names(path)
     root = path / "subjects" if "subjects" in names else path
     people = {name: root / name for name in _names(root)}
     if any(name.startswith("ses-") and _session(path / name, name) != ({}, []) for name in names):
         people = {origin(path).name: path}
-    folders, clinica_tables = {}, []
+    folders: dict[Path, str] = {}
+    clinica_tables, templates = [], []
     for name, folder in people.items():
         inside = _names(folder)
-        if _is_run(folder, inside):
-            folders[folder / "stats"] = name
+        folders |= _run(folder, inside, origin(path).name if is_tools_folder(name) else name)
+        templates += [folder / _FASTSURFER_TIME_POINTS] * (_FASTSURFER_TIME_POINTS in inside)
         for session in (entry for entry in inside if entry.startswith("ses-")):
             runs, tables = _session(folder / session, f"{name}_{session}")
             folders |= runs
             clinica_tables += tables
-    subjects = _subjects(folders)
+    subjects = _subjects(folders, templates, pattern)
     if clinica_tables or any(subject.files for subject in subjects):
         # Tables beside the subjects were made from them, perhaps long ago.
-        return Sources(path, subjects, clinica_tables)
+        return Sources(path, subjects, clinica_tables, templates)
     tables = [path / name for name in names if name.lower().endswith(_TABLE_SUFFIXES)]
     return Sources(path, tables=[table for table in tables if not table.is_dir()])
 
 
+def _run(folder: Path, inside: list[str], name: str) -> dict[Path, str]:
+    """The run that a folder is, or that it holds in a folder named for the tool."""
+    if _is_run(folder, inside):
+        return {folder / "stats": name}
+    held = (folder / entry for entry in inside if is_tools_folder(entry))
+    return {run / "stats": name for run in held if _is_run(run, _names(run))}
+
+
 def _session(folder: Path, name: str) -> tuple[dict[Path, str], list[Path]]:
     """The run in sub-X/ses-Y, or else Clinica's tables of it."""
-    inside = _names(folder)
-    if _is_run(folder, inside):
-        return {folder / "stats": name}, []
+    if run := _run(folder, _names(folder), name):
+        return run, []
     clinica = folder / "t1" / "freesurfer_cross_sectional"
     measures = clinica / "regional_measures"
     tables = [measures / table for table in _names(measures) if CLINICA_TABLE.fullmatch(table)]
@@ -122,16 +135,22 @@ def _session(folder: Path, name: str) -> tuple[dict[Path, str], list[Path]]:
     return ({clinica / name / "stats": name} if clinica.is_dir() else {}), []
 
 
+def _is_template(inside: Iterable[str]) -> bool:
+    """recon-all and FastSurfer list the time points of a base template in it."""
+    return not {"base-tps", _FASTSURFER_TIME_POINTS}.isdisjoint(inside)
+
+
 def _is_run(folder: Path, inside: list[str]) -> bool:
     if not inside:
         return folder.is_symlink() and not folder.exists()
-    # recon-all lists the time points of a base template in base-tps.
-    return "base-tps" not in inside and not {"stats", "mri", "surf"}.isdisjoint(inside)
+    return not _is_template(inside) and not {"stats", "mri", "surf"}.isdisjoint(inside)
 
 
-def _subjects(names: dict[Path, str]) -> list[Subject]:
+def _subjects(names: dict[Path, str], templates: list[Path], pattern: str | None) -> list[Subject]:
     """`names` has the name of the run for each `stats` folder."""
-    scans = split_ids([name for name in names.values() if not _TEMPLATE.fullmatch(name)])
+    bases = {run: each.parent.name for each in templates for run in each.read_text().split()}
+    names = {at: f"{run}.long.{bases[run]}" if run in bases else run for at, run in names.items()}
+    scans = split_ids([name for name in names.values() if not _TEMPLATE.fullmatch(name)], pattern)
     return [
         Subject(scans[name], stats, _stats_files(stats))
         for stats, name in names.items()

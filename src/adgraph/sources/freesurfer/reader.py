@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adgraph.atlases.desikan import HEMISPHERES
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import match_key
+from adgraph.data.identity import Conventions, match_key
 from adgraph.errors import Problems, StudyError
 from adgraph.sources import limits
 from adgraph.sources.freesurfer.files import Sources, Subject, find_sources
@@ -33,30 +33,32 @@ _HOW_TO_GET = {
 }
 
 
-def read_freesurfer(paths: list[Path], layout: Layout, visit: str | None) -> Extraction:
+def read_freesurfer(paths: list[Path], layout: Layout, conventions: Conventions) -> Extraction:
     """Merge the sources by person. Volume, thickness or head size is absent if none has it."""
     readings: list[Reading] = []
     problems = Problems()
-    for sources in find_sources(paths):
+    for sources in find_sources(paths, conventions.id_pattern):
         with problems.gathered():
-            readings += _read_sources(sources, layout)
+            readings += _read_sources(sources, layout, conventions)
     problems.stop_if_any()
     features = _features(some_of(paths), readings, layout)
     # A table of head sizes may list people who were never part of this feature set.
     measured = {match_key(r.scan.person) for r in readings if r.values.keys() != {HEAD_SIZE}}
-    found = combine((r for r in readings if match_key(r.scan.person) in measured), features, visit)
+    found = combine(
+        (r for r in readings if match_key(r.scan.person) in measured), features, conventions
+    )
     found.provenance["notes"] += version_notes(found.provenance["software"])
     return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[layout.parcellation]})
 
 
-def _read_sources(sources: Sources, layout: Layout) -> list[Reading]:
+def _read_sources(sources: Sources, layout: Layout, conventions: Conventions) -> list[Reading]:
     path = sources.path
     readings = _read_subjects(path, sources.subjects, layout)
     problems: list[str] = []
     other_atlas: list[str] = []
     for table in sources.tables:
         try:
-            readings += read_desikan_table(table, layout, named=table == path)
+            readings += read_desikan_table(table, layout, conventions, named=table == path)
         except StudyError as error:
             if table == path or not isinstance(error, NotTheseFeaturesError):
                 problems += error.problems

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from adgraph.atlases import desikan
 from adgraph.data.block import Block
+from adgraph.data.identity import Conventions
 from adgraph.params import Positive
 from adgraph.sources.freesurfer.layout import Layout
 from adgraph.sources.source import FeatureSet, Source
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class FreeSurfer(Source["Extraction"]):
     layout: Layout
-    visit: str | None
+    conventions: Conventions
 
     def files(self) -> list[Path]:
         from adgraph.sources.freesurfer.files import input_files
@@ -27,7 +28,7 @@ class FreeSurfer(Source["Extraction"]):
     def read(self, threads: int = 1) -> "Extraction":
         from adgraph.sources.freesurfer.reader import read_freesurfer
 
-        return read_freesurfer(self.locations, self.layout, self.visit)
+        return read_freesurfer(self.locations, self.layout, self.conventions)
 
 
 class Desikan68(FeatureSet):
@@ -43,8 +44,8 @@ class Desikan68(FeatureSet):
     def layout(self, spreads: bool) -> Layout:
         return Layout(self.parcellation, self.subcortical, spreads)
 
-    def source(self, paths: list[str], visit: str | None, spreads: bool) -> FreeSurfer:
-        return FreeSurfer(self.key, paths, self.layout(spreads), visit)
+    def source(self, paths: list[str], conventions: Conventions, spreads: bool) -> FreeSurfer:
+        return FreeSurfer(self.key, paths, self.layout(spreads), conventions)
 
     def block(self) -> Block:
         title = "DKT-62" if self.parcellation == "dkt" else desikan.ATLAS.title

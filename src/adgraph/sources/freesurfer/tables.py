@@ -1,10 +1,13 @@
 """Desikan features in the tables of FreeSurfer, ENIGMA, Clinica and adgraph itself."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
-from adgraph.atlases.desikan import NOT_IN_DKT, REGIONS, STRUCTURES
-from adgraph.data.identity import split_id
+from adgraph.atlases.desikan import HEMISPHERES, NOT_IN_DKT, PARCELS, REGIONS, STRUCTURES
+from adgraph.data.identity import Conventions, split_id
 from adgraph.errors import StudyError
 from adgraph.sources.freesurfer.files import CLINICA_TABLE
 from adgraph.sources.freesurfer.layout import HEAD_SIZE, OTHER_ATLAS, Layout
@@ -33,13 +36,21 @@ def _spellings() -> dict[str, str]:
             headers[f"{region}_{kind}"] = f"{region}_{kind}"
         for header in (f"{region[0]}{region[2:]}_thickavg", _CLINICA_CORTEX.format(region)):
             headers[header] = f"{region}_thickness"
+        # ENIGMA's own script drops the letters "na" from two names.
+        headers[f"{region[0]}{region[2:].replace('na', '')}_thickavg"] = f"{region}_thickness"
     for side in ("Left", "Right"):
         for structure, short in zip(STRUCTURES, _ENIGMA_STRUCTURES, strict=True):
             feature = f"{side}-{structure}_subcortical"
             headers[feature] = headers[side[0] + short] = feature
             for name in (f"{side}-{structure}", f"{side}-{structure}-Proper"):
                 headers[name] = headers[_CLINICA_VOLUME.format(name)] = feature
-    for name in ("eTIV", "ICV", "EstimatedTotalIntraCranialVol", "IntraCranialVol"):
+    for name in (
+        "eTIV",
+        "ICV",
+        "EstimatedTotalIntraCranialVol",
+        "IntraCranialVol",
+        "total intracranial",
+    ):
         # Joining tables in pandas or R turns eTIV into eTIV_x and eTIV_y.
         for header in (name, f"{name}_x", f"{name}_y", _CLINICA_VOLUME.format(name)):
             headers[header] = HEAD_SIZE
@@ -47,14 +58,32 @@ def _spellings() -> dict[str, str]:
 
 
 _FEATURES = _spellings()
+# SynthSeg and CAT12 name no measure. FreeSurfer's own tables use SynthSeg's names for other things.
+_ELSEWHERE = {header_key(f"ctx-{region}"): f"{region}_volume" for region in REGIONS} | {
+    region[0] + region[3:]: f"{region}_thickness" for region in REGIONS
+}
+_ONE_SIDE = header_key(_CLINICA_CORTEX.format(PARCELS[0]))
+_CAT12_OTHER_MEASURES = re.compile("gyrification|depth|fractal|torogi|area|curv", re.IGNORECASE)
+_MM3_IN = (1e6, 1e3, 1)  # a litre, a millilitre and itself
 
 
-def read_desikan_table(path: Path, layout: Layout, *, named: bool) -> list[Reading]:
+def read_desikan_table(
+    path: Path, layout: Layout, conventions: Conventions, *, named: bool
+) -> list[Reading]:
     """Read every sheet that has features. Head size alone counts only in a `named` file."""
     if name := CLINICA_TABLE.fullmatch(path.name):
         return _clinica_readings(path, name["scan"], name["measure"], layout)
-    tables = read_tables(path, lambda key: key in _FEATURES or FREESURFER_CORNER.fullmatch(key))
-    return _readings(path, map(_one_row_a_subject, tables), layout, named)
+    tables = read_tables(
+        path,
+        lambda key: (
+            key in _FEATURES
+            or key in _ELSEWHERE
+            or key == _ONE_SIDE
+            or FREESURFER_CORNER.fullmatch(key)
+        ),
+        conventions,
+    )
+    return _readings(path, (_in_full(_one_row_a_subject(t), path) for t in tables), layout, named)
 
 
 def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) -> list[Reading]:
@@ -71,15 +100,48 @@ def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) 
             _check_columns(table, present, layout)
             useful = True
             if not present.isdisjoint(wanted):
-                readings += table_readings(table, columns, layout.thicknesses)
+                readings += _in_mm3(table_readings(table, columns, layout.thicknesses))
     if not useful:
         raise NotTheseFeaturesError(
             f"{path}: has no Desikan volumes or thicknesses, in columns such as "
             "lh_bankssts_volume or L_bankssts_thickavg. Another atlas (Destrieux's a2009s) or "
             "measure (area) will not do: run aparcstats2table with --parc aparc and --meas volume "
-            "or thickness, or give the FreeSurfer subjects folder. ADNI's tables go to --adni."
+            "or thickness, or give the FreeSurfer subjects folder. ADNI's tables go to --adni. "
+            "Other headers can be renamed with --header OLD=NEW (data.headers in params.yaml)."
         )
     return readings
+
+
+def _in_full(table: Table, path: Path) -> Table:
+    """Add the side and the measure to headers that leave them to the corner or to the tool."""
+    keys = list(map(header_key, table.header))
+    if _ONE_SIDE in keys:
+        raise StudyError(
+            f"{table.name}: Clinica's merged table keeps one hemisphere only, as both have the "
+            "same headers. Give the CAPS folder instead."
+        )
+    foreign = not any(map(FREESURFER_CORNER.fullmatch, keys)) and not any(
+        key in _FEATURES for key in keys if key.startswith("lh")
+    )
+    known = _ELSEWHERE if foreign and not _CAT12_OTHER_MEASURES.search(path.name) else {}
+    header, corner = [], None
+    for name, key in zip(table.header, keys, strict=True):
+        corner = re.fullmatch(r"([lr]h)\.aparc\S*\.([a-z]+)", name) or corner
+        bare = corner and name in PARCELS and f"{corner[1]}_{name}_{corner[2]}"
+        header.append(bare or known.get(key, name))
+    return replace(table, header=header)
+
+
+def _in_mm3(readings: list[Reading]) -> list[Reading]:
+    """A table may give head size in millilitres or litres. No head is near another unit's size."""
+    sizes = [size for each in readings if isinstance(size := each.values.get(HEAD_SIZE), float)]
+    unit = next((unit for unit in _MM3_IN if sizes and median(sizes) * unit < 1e7), 1)
+    return [
+        each._replace(values={**each.values, HEAD_SIZE: size * unit})
+        if isinstance(size := each.values.get(HEAD_SIZE), float)
+        else each
+        for each in readings
+    ]
 
 
 def _check_columns(table: Table, present: set[str], layout: Layout) -> None:
@@ -98,7 +160,8 @@ def _check_columns(table: Table, present: set[str], layout: Layout) -> None:
     if missing:
         raise StudyError(
             f"{table.name}: has no column for {some_of(missing)}. Make the table again with "
-            "every region (--common-parcs drops those that any subject lacks)."
+            "every region (--common-parcs drops those that any subject lacks). If it has another "
+            "header there, rename that with --header OLD=NEW (data.headers in params.yaml)."
         )
 
 
@@ -106,7 +169,7 @@ def _one_row_a_subject(table: Table) -> Table:
     """Undo the --transpose of aparcstats2table and asegstats2table."""
     if any(header_key(header) in _FEATURES for header in table.header):
         return table
-    if not any(header_key(cell) in _FEATURES for cell in table.column(0)):
+    if not any(header_key(cell) in _FEATURES or cell in PARCELS for cell in table.column(0)):
         return table
     table.refuse_ragged()
     header, *rows = map(list, zip(table.header, *table.rows.values(), strict=True))
@@ -116,6 +179,7 @@ def _one_row_a_subject(table: Table) -> Table:
         dict(enumerate(rows, start=2)),
         delimiter=table.delimiter,
         unterminated=table.unterminated,
+        conventions=table.conventions,
     )
 
 
@@ -136,5 +200,8 @@ def _clinica_table(path: Path, scan: str, measure: str | None) -> Table:
     if labels is None or values is None or table.unterminated:
         raise StudyError(f"{path}: is not a whole table of label_name and label_value")
     table.refuse_ragged()
-    header = [f"{name}_{measure}" if name in REGIONS else name for name in table.column(labels)]
+    names = table.column(labels)
+    if all(names.count(parcel) == 2 for parcel in PARCELS):  # the left side, and then the right
+        names = [f"{HEMISPHERES[n in names[:at]]}_{n}" for at, n in enumerate(names)]
+    header = [f"{name}_{measure}" if name in REGIONS else name for name in names]
     return Table(str(path), ["participant_id", *header], {2: [scan, *table.column(values)]})

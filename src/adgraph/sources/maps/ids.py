@@ -8,11 +8,11 @@ from adgraph.data.identity import Scan, split_id, split_months, visit_key
 from adgraph.sources.maps.kinds import kind_of, stem
 from adgraph.sources.paths import origin
 
-_ADNI_VISIT = r"(?i:bl|baseline|sc|scmri|init|(m|y|v|tp|visit)\d+|ses-[^_]+|\d{4}-\d\d-\d\d)"
+_ADNI_VISIT = r"(?i:(4_)?(bl|baseline|sc|scmri|init|(m|y|v|tp|visit)\d+)|ses-[^_]+|\d{4}-\d\d-\d\d)"
 _STANDARD_IDS = (
     re.compile(rf"(?<!\d)\d{{3}}_S_\d{{4,5}}(?!\d)(_{_ADNI_VISIT}(?=_|$))?"),
     re.compile(r"OAS\d_\d{4}(_MR\d+)?"),
-    re.compile(r"sub-.+?(_ses-[^_]+)?(?=_[a-z]+-|_T1w|$)"),
+    re.compile(r"sub-.+?_ses-[^_]+|sub-.+?(?=_[a-z]+-|_T1w|$)"),
 )
 _LEVELS_UP = 4  # sub-01/ses-1/anat/mri
 _REPEAT = re.compile(r"_(?:acq|rec|run)-[^_]+")
@@ -25,9 +25,15 @@ _VISIT_FOLDER = re.compile(
 )
 
 
-def map_scans(maps: Sequence[Path], root: Path | None) -> dict[Path, Scan]:
+def map_scans(
+    maps: Sequence[Path], root: Path | None, pattern: str | None = None
+) -> dict[Path, Scan]:
     """The scan of each map. `root` is the folder that they were found in, if any."""
     names = {path: _SCAN_WORDS.sub("", kind_of(path).mark.sub("", stem(path))) for path in maps}
+    realigned = [path for path in maps if not pattern and _is_realigned(path, names[path])]
+    # CAT12's longitudinal stream puts an r before every name. Elsewhere an ID may start with one.
+    realigned = realigned if len(realigned) == len(maps) else []
+    names |= {path: names[path][1:] for path in realigned}
     above = origin(root).parts[-_LEVELS_UP:] if root else ()
     session = [folder for folder in above[-1:] if folder.startswith("ses-")]
     by_folder, by_name = {}, {}
@@ -35,20 +41,31 @@ def map_scans(maps: Sequence[Path], root: Path | None) -> dict[Path, Scan]:
         below = (
             path.parts[len(root.parts) : -1] if root else origin(path).parent.parts[-_LEVELS_UP:]
         )
-        by_folder[path] = _scan("", (*above, *below)[::-1]) or Scan(stem(path))
-        by_name[path] = (name and _scan(name, (*session, *below)[::-1])) or by_folder[path]
+        by_folder[path] = _scan("", (*above, *below)[::-1], pattern) or Scan(stem(path))
+        by_name[path] = (name and _scan(name, (*session, *below)[::-1], pattern)) or by_folder[path]
     shared = set(names.values())
-    if len(shared) == 1 and not _standard_id(*shared) and _people(by_folder) > _people(by_name):
-        return by_folder
-    return split_months(by_name)
+    unnamed = (
+        len(shared) == 1 and not _standard_id(*shared) and _people(by_folder) > _people(by_name)
+    )
+    scans = by_folder if unnamed else split_months(by_name)
+    return scans | {path: scans[path]._replace(longitudinal=True) for path in realigned}
+
+
+def _is_realigned(path: Path, name: str) -> bool:
+    one_of_several = not name[1:] or split_id(name[1:]).visit or _standard_id(name[1:])
+    return path.name.startswith("mwmwp1r") or (
+        path.name.startswith("mwp1r") and bool(one_of_several)
+    )
 
 
 def _people(scans: dict[Path, Scan]) -> int:
     return len({scan.person for scan in scans.values()})
 
 
-def _scan(name: str, folders: Sequence[str]) -> Scan | None:
+def _scan(name: str, folders: Sequence[str], pattern: str | None) -> Scan | None:
     """`folders` has the innermost first."""
+    if pattern and (own := next((t for t in (name, *folders) if re.search(pattern, t)), "")):
+        return split_id(own, pattern)
     plain = (_SCAN_WORDS.sub("", folder) for folder in folders if not _VISIT_FOLDER.match(folder))
     identifier = (
         next(filter(None, map(_standard_id, (name, *folders))), "")

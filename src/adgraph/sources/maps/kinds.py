@@ -35,6 +35,8 @@ USABLE = (
     _kind("SPM DARTEL (mwrc1)", r"^mwrc1"),
     CLINICA,
     FSL,
+    _kind("T1Prep", r"(_space-[^_]*)?[-_]modulated_label-GM_probseg$"),
+    _kind("VBM in BIDS (label-GM_mod)", r"(_space-[^_]*)?_label-GM_mod$"),
 )
 
 # The nearest misses come first.

@@ -8,20 +8,20 @@ from pathlib import Path
 
 from adgraph.atlases.aal import REGIONS
 from adgraph.atlases.aal_labels import is_later_version
-from adgraph.data.identity import Scan
+from adgraph.data.identity import USUAL, Conventions, Scan
 from adgraph.errors import Problems, StudyError
 from adgraph.sources import limits
 from adgraph.sources.maps.files import Source, find_sources
 from adgraph.sources.maps.ids import map_scans
 from adgraph.sources.maps.kinds import CLINICA, FSL, UNUSABLE, kind_of
 from adgraph.sources.paths import origin
-from adgraph.sources.tables.features import Reading, table_readings
+from adgraph.sources.tables.features import READY_TABLE, Reading, table_readings
 from adgraph.sources.tables.id_columns import is_id_header
 from adgraph.sources.tables.table import Table, header_key, read_tables, some_of
 
 _COLUMNS = {header_key(name): name for name in REGIONS}
-# In the headers of Clinica's region tables, and of CAT12's for AAL3 in its short and long names.
-_FOREIGN = ("labelname", "names")
+# In the headers of Clinica's region tables, and of CAT12's for AAL3.
+_FOREIGN = ("labelname",)
 _CAT12_AAL3 = re.compile(r"[lr](sfg|precg|ofcmed)")
 _MAPS = (
     "modulated, unsmoothed grey-matter maps in MNI space (CAT12's mwp1*, SPM's mwc1*, Clinica's "
@@ -35,15 +35,17 @@ class Offer:
     maps: dict[Scan, list[Path]] = field(default_factory=lambda: defaultdict(list))
 
 
-def gather(paths: Iterable[Path | str]) -> Offer:
+def gather(paths: Iterable[Path | str], conventions: Conventions = USUAL) -> Offer:
     """Raises one StudyError with the problems of all the paths."""
     offer, problems = Offer(), Problems()
     for source in find_sources(paths):
         with problems.gathered():
             if source.table:
-                offer.rows.extend(_table_rows(source.table))
+                offer.rows.extend(_table_rows(source.table, conventions))
                 continue
-            for path, scan in map_scans(_usable_maps(source), source.path).items():
+            for path, scan in map_scans(
+                _usable_maps(source), source.path, conventions.id_pattern
+            ).items():
                 if all(path.resolve() != other.resolve() for other in offer.maps[scan][:2]):
                     offer.maps[scan].append(path)
     is_fsl = {kind_of(maps[0]) is FSL: maps[0] for maps in offer.maps.values()}
@@ -82,8 +84,10 @@ def _usable_maps(source: Source) -> list[Path]:
     return maps
 
 
-def _table_rows(path: Path) -> list[Reading]:
-    tables = read_tables(path, lambda key: key in _COLUMNS or is_id_header(key) or key in _FOREIGN)
+def _table_rows(path: Path, conventions: Conventions) -> list[Reading]:
+    tables = read_tables(
+        path, lambda key: key in _COLUMNS or is_id_header(key) or key in _FOREIGN, conventions
+    )
     with_regions = [table for table in tables if len(_missing(table)) < len(REGIONS)]
     if len(with_regions) > 1:
         raise StudyError(
@@ -104,7 +108,7 @@ def _table_rows(path: Path) -> list[Reading]:
     [table] = with_regions
     if missing := _missing(table):
         raise StudyError(f"{table.name}: has no column for {some_of(missing)}. Add all 90 regions.")
-    return [row._replace(software="table") for row in table_readings(table, _COLUMNS)]
+    return [row._replace(software=READY_TABLE) for row in table_readings(table, _COLUMNS)]
 
 
 def _missing(table: Table) -> list[str]:

@@ -11,7 +11,7 @@ from adgraph.atlases.aal import REGIONS
 from adgraph.atlases.aal_image import describe, label_image
 from adgraph.atlases.grids import Regions
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import Scan, choose_scans
+from adgraph.data.identity import Conventions, Scan, choose_scans
 from adgraph.errors import SubjectError
 from adgraph.progress import Progress
 from adgraph.sources.maps.kinds import FSL, UNNAMED, kind_of
@@ -22,15 +22,21 @@ from adgraph.sources.tables.features import Reading, combine
 from adgraph.sources.tables.numbers import Cell
 from adgraph.sources.tables.table import some_of
 
+_STAND_IN = 1e4 + 0.5
+
 
 def read_maps(
-    paths: list[Path], atlas: Path | None, max_nan_share: float, visit: str | None, threads: int
+    paths: list[Path],
+    atlas: Path | None,
+    max_nan_share: float,
+    conventions: Conventions,
+    threads: int,
 ) -> Extraction:
     """Volumes in mm^3. The images are the `mean` map and the `atlas`, on one 2 mm grid."""
-    offer = gather(paths)
-    readings, maps = _choose(offer, visit)
+    offer = gather(paths, conventions)
+    readings, maps = _choose(offer, conventions)
     if not offer.maps:
-        return combine(readings, REGIONS, visit)
+        return combine(readings, REGIONS, conventions)
     image = label_image(atlas)
     regions = Regions(image)
     meter = VolumeMeter(regions, max_nan_share)
@@ -47,7 +53,7 @@ def read_maps(
                 readings.append(_reading(scan, path, measured.volumes.tolist()))
                 summary.add(person, measured)
             progress.advance(1)
-        found = combine(readings, REGIONS, visit)
+        found = combine(readings, REGIONS, conventions)
         provenance = _provenance(found, summary) | {"atlas": describe(atlas, image)}
         found = replace(found, provenance=provenance)
         if not summary.people:
@@ -58,11 +64,11 @@ def read_maps(
 
 
 def read_headers(
-    paths: list[Path], atlas: Path | None, max_nan_share: float, visit: str | None
+    paths: list[Path], atlas: Path | None, max_nan_share: float, conventions: Conventions
 ) -> Extraction:
     """Who can be read, without opening any voxel. Distinct numbers stand in for the volumes."""
-    offer = gather(paths)
-    readings, maps = _choose(offer, visit)
+    offer = gather(paths, conventions)
+    readings, maps = _choose(offer, conventions)
     if offer.maps:
         meter = VolumeMeter(Regions(label_image(atlas)), max_nan_share)
         for number, (scan, path) in enumerate(maps.values(), 1):
@@ -71,16 +77,22 @@ def read_headers(
             except SubjectError as error:
                 readings.append(_failed(scan, f"{path}: {error}"))
             else:
-                readings.append(_reading(scan, path, [float(number)] * len(REGIONS)))
+                readings.append(_reading(scan, path, [_STAND_IN + number] * len(REGIONS)))
     note = "only headers were read, so a run may still exclude a map for its voxels."
-    return replace(combine(readings, REGIONS, visit), provenance={"notes": [note] * bool(maps)})
+    found = combine(readings, REGIONS, conventions)
+    return replace(
+        found,
+        provenance={"notes": [note] * bool(maps), "tools": sorted(set(found.software.values()))},
+    )
 
 
-def _choose(offer: Offer, visit: str | None) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:
+def _choose(
+    offer: Offer, conventions: Conventions
+) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:
     """What is known without opening a map, and the one map to open for each person."""
     readings = [*offer.rows, *(Reading(scan, "", {}) for scan in offer.maps)]
     maps = {}
-    for person, scans in sorted(choose_scans((r.scan for r in readings), visit)[0].items()):
+    for person, scans in sorted(choose_scans((r.scan for r in readings), conventions)[0].items()):
         own = [(scan, path) for scan in scans for path in offer.maps.get(scan, ())]
         if len(own) > 1:
             names = some_of((path for _, path in own), 3)
@@ -118,9 +130,7 @@ def _provenance(found: Extraction, summary: MapSummary) -> dict[str, Any]:
     software = found.provenance["software"]
     notes = [*found.provenance["notes"], *summary.notes()]
     if len(software) > 1:
-        notes.append(
-            f"The cohort mixes sources ({'; '.join(software)}), whose volumes tend to differ."
-        )
+        notes.append(f"The cohort mixes sources ({'; '.join(software)}).")
     if FSL.name in software:
         notes.append(
             "FSL-VBM modulates for the non-linear warp only, so its volumes are already corrected "
@@ -131,4 +141,10 @@ def _provenance(found: Extraction, summary: MapSummary) -> dict[str, Any]:
             "The file names do not say which tool made the maps. They were taken to be modulated, "
             "unsmoothed grey matter."
         )
-    return {"software": software, "notes": notes, "head_size_corrected": FSL.name in software}
+    corrected = FSL.name in software
+    return {
+        "software": software,
+        "notes": notes,
+        "head_size_corrected": corrected,
+        "tools": sorted(set(found.software.values())),
+    }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from adgraph.atlases import aal
 from adgraph.data.block import Block
+from adgraph.data.identity import Conventions
 from adgraph.params import Share
 from adgraph.sources.source import FeatureSet, Source
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 class Maps(Source["Extraction"]):
     atlas: str | None
     max_nan_share: float
-    visit: str | None
+    conventions: Conventions
 
     def files(self) -> list[Path]:
         from adgraph.atlases.aal_labels import atlas_files
@@ -28,12 +29,12 @@ class Maps(Source["Extraction"]):
     def read(self, threads: int = 1) -> "Extraction":
         from adgraph.sources.maps.reader import read_maps
 
-        return read_maps(self.locations, self._atlas, self.max_nan_share, self.visit, threads)
+        return read_maps(self.locations, self._atlas, self.max_nan_share, self.conventions, threads)
 
     def check(self) -> "Extraction":
         from adgraph.sources.maps.reader import read_headers
 
-        return read_headers(self.locations, self._atlas, self.max_nan_share, self.visit)
+        return read_headers(self.locations, self._atlas, self.max_nan_share, self.conventions)
 
     @property
     def _atlas(self) -> Path | None:
@@ -49,8 +50,8 @@ class Aal90(FeatureSet):
     atlas: str | None = None
     max_nan_share: Share = 0.05
 
-    def source(self, paths: list[str], visit: str | None, spreads: bool) -> Maps:
-        return Maps(self.key, paths, self.atlas, self.max_nan_share, visit)
+    def source(self, paths: list[str], conventions: Conventions, spreads: bool) -> Maps:
+        return Maps(self.key, paths, self.atlas, self.max_nan_share, conventions)
 
     def block(self) -> Block:
         return aal.ATLAS.volumes()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,8 @@ class VolumeMeter:
         missing = np.isnan(values)
         has_nan = bool(missing.any())
         if has_nan:
-            self._check_nan(weights @ missing)
+            if not _nan_is_zero(stored):
+                self._check_nan(weights @ missing)
             values[missing] = 0
         if (peak := max(values.max(), -values.min())) > _MAX_VALUE:
             raise SubjectError(
@@ -117,6 +119,11 @@ class VolumeMeter:
                     f"{shifts.max():.0f} mm from its place in MNI space, so the map seems to be in "
                     f"native space. {_NOT_MNI}"
                 )
+
+
+def _nan_is_zero(stored: NDArray[Any]) -> bool:
+    """Some tools write NaN wherever there is no grey matter, so that no voxel is 0."""
+    return bool(stored.all() and np.isnan(stored).mean() > 0.25)
 
 
 def _edges(picture: NDArray[np.float32]) -> NDArray[np.float64]:

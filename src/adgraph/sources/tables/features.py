@@ -9,15 +9,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import Scan, choose_scans, visit_of
+from adgraph.data.identity import USUAL, Conventions, Scan, choose_scans, visit_of
 from adgraph.errors import StudyError, SubjectError
 from adgraph.sources import limits
-from adgraph.sources.tables.id_columns import row_scans
+from adgraph.sources.tables.id_columns import decisions, read_rows
 from adgraph.sources.tables.numbers import Cell, read_numbers
 from adgraph.sources.tables.table import Table, header_key, read_table, some_of
 
 # ENIGMA's scripts round to six digits.
 _SAME_WITHIN = 1e-5
+READY_TABLE = "table"  # which does not say what software made it
 
 
 class Reading(NamedTuple):
@@ -29,15 +30,17 @@ class Reading(NamedTuple):
     software: str = ""
 
 
-def read_features(paths: list[Path], features: list[str], visit: str | None) -> Extraction:
+def read_features(paths: list[Path], features: list[str], conventions: Conventions) -> Extraction:
     """From tables that each have an ID and all the `features`."""
     columns, readings = {header_key(name): name for name in features}, []
     for path in paths:
-        table = read_table(path, columns.__contains__, f"columns such as {features[0]}")
+        table = read_table(
+            path, columns.__contains__, f"columns such as {features[0]}", conventions
+        )
         if missing := [name for name in features if table.find(name) is None]:
             raise StudyError(f"{table.name}: has no column for {some_of(missing)}.")
         readings += table_readings(table, columns)
-    return combine(readings, features, visit)
+    return combine(readings, features, conventions)
 
 
 def table_readings(
@@ -51,7 +54,10 @@ def table_readings(
     if len(table.ragged) * 2 > len(table.rows):
         table.refuse_ragged()
     positions = {feature: table.one_of(found) for feature, found in candidates.items()}
-    scans = row_scans(table)
+    scans, _, used = read_rows(table)
+    used |= {position for found in candidates.values() for position in found}
+    if unused := [name for at, name in enumerate(table.header) if name and at not in used]:
+        decisions.debug(f"{table.name}: these columns are not used: {some_of(unused, 8)}.")
     numbers = read_numbers(
         table, positions.values(), {positions[name] for name in positions if name in small}
     )
@@ -71,16 +77,16 @@ def table_readings(
 
 
 def combine(
-    readings: Iterable[Reading], features: Sequence[str], visit: str | None = None
+    readings: Iterable[Reading], features: Sequence[str], conventions: Conventions = USUAL
 ) -> Extraction:
     """Choose each person's scan and merge what the sources say of it."""
     by_scan = defaultdict(list)
     for reading in readings:
         by_scan[reading.scan].append(reading)
-    chosen, excluded = choose_scans(by_scan, visit)
+    chosen, excluded = choose_scans(by_scan, conventions)
     limits.check_limit("The input", len(chosen) + len(excluded), limits.SUBJECTS, "subjects")
     rows, conflicts = {}, []
-    software: Counter[str] = Counter()
+    software: dict[str, str] = {}
     for person, scans in sorted(chosen.items()):
         own = [reading for scan in scans for reading in by_scan[scan]]
         try:
@@ -90,14 +96,16 @@ def combine(
         except StudyError as error:
             conflicts.append(str(error))
         else:
-            software.update({reading.software for reading in own} - {""})
+            software[person] = " and ".join(sorted({each.software for each in own} - {""}))
     if conflicts:
         more = [f"{len(conflicts) - 5} more people have such conflicts."] * (len(conflicts) > 5)
         raise StudyError(*conflicts[:5], *more)
-    notes = []
+    software, notes = {person: name for person, name in software.items() if name}, []
     if unused := len(by_scan) - sum(map(len, chosen.values())):
-        which = "the baseline" if visit is None else "the chosen visit"
+        which = "the baseline" if conventions.visit is None else "the chosen visit"
         notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
+    if examples := [" at ".join(filter(None, own[0][:2])) for own in chosen.values()]:
+        decisions.debug(f"The scans taken are those of {some_of(examples, 3)}.")
     visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
     if len(set(visits.values())) > 1:
         notes.append("The scans used do not all have the same visit name.")
@@ -110,8 +118,9 @@ def combine(
     return Extraction(
         pd.DataFrame(list(rows.values()), index=index, columns=list(features), dtype=float),
         dict(sorted(excluded.items())),
-        {"software": dict(sorted(software.items())), "notes": notes},
+        {"software": dict(Counter(sorted(software.values()))), "notes": notes},
         visits,
+        {person: name for person, name in software.items() if name != READY_TABLE},
     )
 
 
@@ -128,7 +137,7 @@ def _merge(person: str, readings: list[Reading], features: Sequence[str]) -> lis
                     raise StudyError(
                         f"{person}: {feature} is {numbers[0][0]} in {numbers[0][1]} but {value} "
                         f"in {source}. Keep the right one, or tell visits apart with a "
-                        "session_id column."
+                        "session_id column, or with data.id_pattern in params.yaml."
                     )
         if numbers:
             row.append(numbers[0][0])

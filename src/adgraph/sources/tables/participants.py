@@ -1,29 +1,19 @@
 """The participants table: a label and covariates for each person."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from adgraph.data.identity import Scan, choose_scans, visit_of
+from adgraph.data.identity import USUAL, Conventions, choose_scans, split_ids, visit_of
+from adgraph.data.matching import BETWEEN_SCANS, SCANS, matched
 from adgraph.errors import StudyError
 from adgraph.sources import limits
-from adgraph.sources.tables.id_columns import id_column, is_id_header, row_scans
-from adgraph.sources.tables.numbers import BLANK, read_numbers
-from adgraph.sources.tables.table import Table, header_key, is_missing, read_table, some_of
-
-_USUAL_HEADERS = {
-    "age": ("age",),
-    "sex": ("sex", "gender", "ptgender"),
-    "site": ("site",),
-    "mmse": ("mmse",),
-    "head_size": ("headsize",),
-}
-_SMALL_NUMBERS = ("age", "mmse")
-_SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
-
-Values = dict[str, Sequence[float | str | None]]
+from adgraph.sources.tables import values
+from adgraph.sources.tables.id_columns import Rows, decisions, is_id_header, read_rows
+from adgraph.sources.tables.source import USUAL_HEADERS
+from adgraph.sources.tables.table import Table, header_key, read_table, some_of
 
 
 def read_participants(
@@ -32,45 +22,70 @@ def read_participants(
     columns: Mapping[str, str],
     numeric: Sequence[str] = (),
     text: Sequence[str] = (),
-    visit: str | None = None,
+    conventions: Conventions = USUAL,
     *,
+    usual: Collection[str] = USUAL_HEADERS,
+    codes: Mapping[str, Mapping[str, str]] | None = None,
+    missing_values: Collection[str] = (),
     label_optional: bool = False,
 ) -> pd.DataFrame:
     """One row a person, indexed by `participant_id` and sorted.
 
-    It has `label` unless that is None, or optional and absent; those of `age`, `sex`, `site`,
-    `mmse` and `head_size` that the table has; and the further columns `numeric` and `text`.
-    `columns` maps any of these names, `participant_id` or `visit` to the table's own header.
+    It has `label` unless that is None, or optional and absent; those of the `usual` columns that
+    the table has; and the further columns `numeric` and `text`. `columns` maps any of these names,
+    `participant_id` or `visit` to the table's own header, and `codes` to the meanings of its codes.
     If the rows name visits, a column `visit` has them. People without a row for the visit have no
     values, and the reason in a column `problem`.
     """
-    usual = ("participant_id", "label", *_USUAL_HEADERS)
-    named = {name: name for name in (*numeric, *text) if name not in usual} | dict(columns)
-    if label is not None:
-        named["label"] = label
-    known = {header_key(header) for header in named.values()}.union(*_USUAL_HEADERS.values())
-    table = read_table(
-        Path(path),
-        lambda key: key in known or is_id_header(key),
-        "an ID column. Name it participant_id, or name it under data.columns in params.yaml",
-    )
-    table.refuse_ragged()
+    named = {name: name for name in (*numeric, *text) if name not in (*usual, "label")}
+    named |= dict(columns) | ({} if label is None else {"label": label})
+    table = open_table(Path(path), named.values(), conventions)
     if label_optional and label is not None and table.find(label) is None:
         del named["label"]
-    positions = _positions(table, named)
-    scans = row_scans(table, positions.pop("participant_id"), positions.pop("visit", None))
-    numbers = [name for name in positions if name in (*_SMALL_NUMBERS, "head_size", *numeric)]
-    values: Values = {name: _text(table.column(positions[name]), name) for name in positions}
-    values |= _numbers(table, {name: positions[name] for name in numbers}, scans)
-    frame = pd.DataFrame(values, index=list(table.rows))
+    positions = _positions(table, named, usual)
+    rows = read_rows(table, positions.pop("participant_id", None), positions.pop("visit", None))
+    used = {*rows.columns, *positions.values()}
+    if unused := [name for at, name in enumerate(table.header) if name and at not in used]:
+        decisions.debug(f"{table.name}: these columns are not used: {some_of(unused, 40)}.")
+
+    by_column = {header_key(column): names for column, names in (codes or {}).items()}
+    for name, position in positions.items():
+        own = by_column.get(header_key(name)) or by_column.get(header_key(table.header[position]))
+        values.decode(table, position, own or {}, missing_values)
+    numbers = [name for name in positions if name in ("age", "mmse", "head_size", *numeric)]
+    cells: values.Values = {
+        n: values.text_values(table.column(at), n) for n, at in positions.items()
+    }
+    if "sex" in cells:
+        values.check_sexes(table, positions["sex"], cells["sex"])
+    cells |= values.number_values(table, {name: positions[name] for name in numbers}, rows.scans)
+    frame = pd.DataFrame(cells, index=list(table.rows))
     frame = frame.astype({name: float if name in numbers else "str" for name in positions})
-    return _one_row_each(table, frame, scans, visit)
+    return _one_row_each(table, frame, rows)
 
 
-def _positions(table: Table, named: dict[str, str]) -> dict[str, int]:
+def open_table(path: Path, headers: Collection[str], conventions: Conventions) -> Table:
+    known = set(map(header_key, headers)).union(*USUAL_HEADERS.values())
+    expected = "an ID column. Name it participant_id, or name it under data.columns in params.yaml"
+    table = read_table(path, lambda key: key in known or is_id_header(key), expected, conventions)
+    table.refuse_ragged()
+    return table
+
+
+def column_with(table: Table, ids: Collection[str]) -> tuple[str, int]:
+    """The header of the column that holds the most of these IDs, and how many."""
+
+    def found(position: int) -> int:
+        scans = split_ids(set(table.column(position)), table.conventions.id_pattern)
+        return len(matched(ids, {scan.person for scan in scans.values()}))
+
+    return max(((name, found(at)) for at, name in enumerate(table.header)), key=lambda p: p[1])
+
+
+def _positions(table: Table, named: dict[str, str], usual: Collection[str]) -> dict[str, int]:
     positions, problems = {}, []
-    for name in dict.fromkeys(("label", *_USUAL_HEADERS, *named)):
-        position = table.find(*([named[name]] if name in named else _USUAL_HEADERS.get(name, ())))
+    for name in dict.fromkeys(("label", *usual, *named)):
+        position = table.find(*([named[name]] if name in named else USUAL_HEADERS.get(name, ())))
         if position is not None:
             positions[name] = position
         elif name in named:
@@ -79,69 +94,49 @@ def _positions(table: Table, named: dict[str, str]) -> dict[str, int]:
                 f"{table.name}: has no column {named[name]!r}. Its columns are "
                 f"{some_of(table.header, 20)}. Name the right one {where} in params.yaml."
             )
-    if "participant_id" not in named:
-        try:
-            positions["participant_id"] = id_column(table)
-        except StudyError as error:
-            problems += error.problems
     if problems:
         raise StudyError(*problems)
     return positions
 
 
-def _text(cells: list[str], name: str) -> list[str | None]:
-    """Spellings that differ only in letter case become the commonest of them."""
-    spelling = dict(_SEXES) if name == "sex" else {}
-    for cell, _ in Counter(sorted(cells)).most_common():
-        spelling.setdefault(cell.casefold(), cell)
-    return [None if is_missing(cell) else spelling[cell.casefold()] for cell in cells]
-
-
-def _numbers(table: Table, positions: dict[str, int], scans: dict[int, Scan]) -> Values:
-    small = {positions[name] for name in _SMALL_NUMBERS if name in positions}
-    cells = read_numbers(table, positions.values(), small)
-    problems = []
-    for position, column in cells.items():
-        faults = [
-            f"on line {line} {cell}"
-            for line, cell in zip(table.rows, column, strict=True)
-            if isinstance(cell, str) and cell != BLANK and line in scans
-        ]
-        if faults:
-            problems.append(
-                f"{table.name}: {table.header[position]} {some_of(faults, 3)}. "
-                "Write a plain number, or n/a."
-            )
-    if problems:
-        raise StudyError(*problems)
-    return {
-        name: [None if isinstance(cell, str) else cell for cell in cells[position]]
-        for name, position in positions.items()
-    }
-
-
-def _one_row_each(
-    table: Table, frame: pd.DataFrame, scans: dict[int, Scan], visit: str | None
-) -> pd.DataFrame:
+def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
     lines = defaultdict(list)
-    for line, scan in scans.items():
-        lines[scan].append(line)
-    chosen, excluded = choose_scans(lines, visit)
+    names: dict[str, list[str]] = defaultdict(list)
+    ages = frame["age"].fillna(0).to_dict() if "age" in frame else {}
+    for line in sorted(rows.scans, key=lambda n: (ages.get(n, 0), rows.names.get(n, ""))):
+        lines[rows.scans[line]].append(line)
+        names[rows.scans[line].person] += [rows.names[line]] if line in rows.names else []
+    chosen, excluded = choose_scans(lines, table.conventions)
     limits.check_limit(table.name, len(chosen) + len(excluded), limits.SUBJECTS, "subjects")
-    rows = {person: [n for scan in own for n in lines[scan]] for person, own in chosen.items()}
+    taken = {person: [n for scan in own for n in lines[scan]] for person, own in chosen.items()}
+
+    def conflict(own: list[int]) -> bool:
+        # Rows of different scans need agree in the label only. The youngest is then the first.
+        of_scans = len({rows.names.get(line) for line in own}) == len(own)
+        compared = frame.loc[own].filter(["label"]) if of_scans else frame.loc[own]
+        return bool((compared.nunique(dropna=False) > 1).any())
+
     if conflicts := [
-        f"{person} (lines {some_of(own)})"
-        for person, own in rows.items()
-        if len(own) > 1 and len(frame.loc[own].drop_duplicates()) > 1
+        f"{person} (lines {some_of(sorted(own))})"
+        for person, own in taken.items()
+        if len(own) > 1 and conflict(own)
     ]:
         raise StudyError(
             f"{table.name}: rows with the same ID differ: {some_of(conflicts)}. Keep one row a "
             "person, or tell visits apart with a session_id column."
         )
-    people = frame.loc[[own[0] for own in rows.values()]].set_axis(list(rows))
-    people = people.reindex(pd.Index(sorted([*rows, *excluded]), name="participant_id", dtype=str))
-    visits = {person: name for person, own in chosen.items() if (name := visit_of(own))}
-    further = {"visit": visits, "problem": excluded}
+    people = frame.loc[[own[0] for own in taken.values()]].set_axis(list(taken))
+    people = people.reindex(pd.Index(sorted([*taken, *excluded]), name="participant_id", dtype=str))
+    first = {person: [rows.names.get(own[0], person)] for person, own in taken.items()}
+    further = {
+        "visit": {person: name for person, own in chosen.items() if (name := visit_of(own))},
+        "problem": excluded,
+        SCANS: {
+            person: BETWEEN_SCANS.join(dict.fromkeys(first.get(person, []) + own))
+            for person, own in names.items()
+            if own
+        },
+    }
     return people.assign(
         **{name: pd.Series(own, dtype=str) for name, own in further.items() if own}
     )

@@ -8,11 +8,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import chardet
 
+from adgraph.data.identity import USUAL, Conventions
 from adgraph.errors import StudyError
 from adgraph.sources import limits
 from adgraph.sources.tables.workbooks import is_workbook, read_sheets
@@ -20,7 +21,11 @@ from adgraph.sources.tables.workbooks import is_workbook, read_sheets
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 50  # rows from the top
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_MISSING = frozenset(("", "n/a", "na", "nan", "#n/a", "null", "<na>", "."))
+# With the error values of spreadsheets in any language, and Stata's and SAS's lettered gaps.
+_MISSING = re.compile(
+    r"|n/?a|nan|null|<(na|missing|undefined)>|missing|sysmis|\.[a-z_]?|err:\d+"
+    r"|#(n[/.]?[advb]\.?|error|[^\W\d][\w/ ]*[!?]|[¡¿].+)"
+)
 _UNIT = re.compile(r"[(\[](years?|yrs?|y|mm|mm\^?3)[)\]]")
 
 Recogniser = Callable[[str], object]
@@ -34,7 +39,7 @@ def header_key(header: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return bool(_MISSING.fullmatch(cell.casefold()))
 
 
 def some_of(items: Iterable[object], shown: int = 5) -> str:
@@ -62,6 +67,7 @@ class Table:
     ragged: dict[int, str] = field(default_factory=dict)
     delimiter: str = ""
     unterminated: bool = False
+    conventions: Conventions = USUAL
 
     def find(self, *names: str) -> int | None:
         """The position of the first of `names` that is a header, in any spelling."""
@@ -97,11 +103,18 @@ class Table:
             )
 
 
-def read_tables(path: Path, recognise: Recogniser) -> list[Table]:
-    """Each sheet of a file that has a header; a text file has one sheet.
+def read_tables(path: Path, recognise: Recogniser, conventions: Conventions = USUAL) -> list[Table]:
+    """Each sheet of a file that has a header, with the headers that the user has renamed."""
+    new = {header_key(old): name for old, name in conventions.headers.items()}
+    tables = _read_sheets(path, lambda key: recognise(header_key(new.get(key, key))))
+    return [
+        replace(t, header=[new.get(header_key(h), h) for h in t.header], conventions=conventions)
+        for t in tables
+    ]
 
-    The header is the row near the top with the most cells whose `header_key` is recognised.
-    """
+
+def _read_sheets(path: Path, recognise: Recogniser) -> list[Table]:
+    """The header is the row near the top with the most cells whose `header_key` is recognised."""
     try:
         limits.check_limit(path, path.stat().st_size, limits.TABLE_BYTES, "bytes")
         data = path.read_bytes()
@@ -118,9 +131,11 @@ def read_tables(path: Path, recognise: Recogniser) -> list[Table]:
     return tables
 
 
-def read_table(path: Path, recognise: Recogniser, expected: str) -> Table:
+def read_table(
+    path: Path, recognise: Recogniser, expected: str, conventions: Conventions = USUAL
+) -> Table:
     """The one table in a file. `expected` describes its header, for when there is none."""
-    tables = read_tables(path, recognise)
+    tables = read_tables(path, recognise, conventions)
     if not tables:
         raise StudyError(
             f"{path}: none of the first {_HEADER_WITHIN} rows is a header with {expected}."
@@ -156,6 +171,8 @@ def _text_tables(path: Path, data: bytes, recognise: Recogniser) -> list[Table]:
     if not recognised:
         return []
     rows = _split(path, text, delimiter, start)
+    if _has_row_names(rows, delimiter):
+        rows[0][1].insert(0, "")
     return [_table(str(path), rows, delimiter, unterminated=not text.endswith(("\n", "\r")))]
 
 
@@ -177,6 +194,17 @@ def _split(path: Path, text: str, delimiter: str, start: int) -> list[Row]:
             "Look there for a stray or unclosed quotation mark."
         ) from error
     return rows
+
+
+def _has_row_names(rows: list[Row], delimiter: str) -> bool:
+    """R's write.table gives no header to its first column, which names or counts the rows."""
+    header, *body = (cells for _, cells in rows if cells)
+    if not body or any(len(cells) != len(header) + 1 or not cells[-1] for cells in body):
+        return False
+    names = [cells[0] for cells in body]
+    # Any other delimiter may be part of a cell in every row, as a decimal comma is.
+    numbered = delimiter != "," and all(map(str.isdigit, names))
+    return len(set(names)) == len(names) and (delimiter == "\t" or numbered)
 
 
 def _score(cells: list[str], recognise: Recogniser) -> tuple[int, int]:

@@ -1,0 +1,56 @@
+"""Scores on the new subjects whose labels are known, with an account of everyone else."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from adgraph.analyses.fitting.calibration import probability_metrics
+from adgraph.data.lookalikes import look_alikes, same_scans
+from adgraph.data.outcome import Classes
+from adgraph.prediction.new_subjects import NewSubjects
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`reasons` say, by ID, why each person given is not among the `n` of the `metrics`."""
+
+    metrics: dict[str, float]
+    reasons: dict[str, str]
+
+
+def validate(
+    subjects: NewSubjects,
+    probabilities: pd.DataFrame,
+    in_training: pd.Series,
+    training: pd.DataFrame,
+) -> Validation:
+    """`training` has the training subjects' features, if their study is at hand."""
+    classes, truth = list(probabilities.columns), subjects.truth.dropna()
+    if not subjects.has_labels:
+        return Validation({}, {})
+    reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
+    reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
+    reasons |= _repeats(subjects.features.drop(index=list(reasons), errors="ignore"), training)
+    truth = truth.drop(list(reasons), errors="ignore")
+    if absent := [name for name in classes if name not in set(truth)]:
+        why = f"nobody of the class {' or '.join(absent)} is there to compare with"
+        return Validation({}, reasons | dict.fromkeys(truth.index, why))
+    labels = Classes.of(truth, classes).labels
+    metrics = probability_metrics(labels, probabilities.loc[truth.index].to_numpy())
+    return Validation(
+        {"n": len(truth)} | {k: v for k, v in metrics.items() if np.isfinite(v)}, reasons
+    )
+
+
+def _repeats(new: pd.DataFrame, training: pd.DataFrame) -> dict[str, str]:
+    """Each brain counts once, and not at all if the model has learnt from it."""
+    values = np.vstack([new, training])
+    reasons: dict[str, str] = {}
+    for group in (*same_scans(values), *look_alikes(values, sure=True)):
+        own = new.index[[row for row in group if row < len(new)]]
+        if len(own) < len(group):
+            reasons |= dict.fromkeys(own, "a brain like that of a training subject")
+        else:
+            reasons = dict.fromkeys(own[1:], "another scan of a brain that is counted") | reasons
+    return reasons
