@@ -93,4 +93,6 @@ def test_it_runs_with_its_own_workflow_files(old, command, scans):
         list(before["mean"]), abs=0.005
     )
     inputs = {"desikan68": old / "new/desikan68.tsv", "participants": old / "new/participants.tsv"}
+    for path in inputs.values():  # The simulator gave them the IDs of training subjects.
+        path.write_text(path.read_text().replace("sub-simulated", "sub-new"))
     assert adgraph.predict(old.folder, "AD-NC", **inputs).attrs["validation"]["n"] == 4
