@@ -216,3 +216,60 @@ def test_a_family_is_one_group(tmp_path):
     people = participants(tmp_path, [["id", "dx", "Family ID"], *rows])
     cohort = cohort_of(people, read_desikan68([features(tmp_path, list("abcd"))]))
     assert cohort.subjects["split_group"].equals(pd.Series(list("abad"), people.index))
+
+
+def test_a_code_for_no_relatives_is_no_family(tmp_path):
+    names = [f"p{n}" for n in range(14)]
+    rows = [["id", "dx", "family"], *([name, "AD", int(n < 2)] for n, name in enumerate(names))]
+    found = read_desikan68([features(tmp_path, names)])
+    with pytest.raises(StudyError, match=r"12 of 14 people are in the family '0'.*data\.codes"):
+        cohort_of(participants(tmp_path, rows), found)
+    people = participants(tmp_path, rows, codes={"family": {"0": "n/a"}})
+    assert cohort_of(people, found).subjects["split_group"].nunique() == 13
+
+
+@pytest.mark.parametrize("header", ["participant_id", "code"])
+@pytest.mark.parametrize("cells", [(1, 2, 1), ("unknown", "x", "unknown")])
+def test_a_subject_that_repeats_beside_an_id_of_people_is_refused(tmp_path, header, cells):
+    rows = [[name, cell, "AD"] for name, cell in zip(("A1", "A2", "B1"), cells, strict=True)]
+    path = write_rows(tmp_path / "people.tsv", [[header, "subject", "dx"], *rows])
+    with pytest.raises(StudyError, match="could each name the person"):
+        read_participants(path, "dx", {"participant_id": header})
+    conventions = Conventions(headers={"subject": "number"})
+    assert len(read_participants(path, "dx", {"participant_id": header}, (), (), conventions)) == 3
+
+
+def test_strangers_whose_ids_look_like_visits_are_not_merged(tmp_path):
+    rows = [["id", "sex", "dx"], ["S1_V01", "F", "AD"], ["S1_V02", "M", "NC"]]
+    with pytest.raises(StudyError, match=r"one person differ in sex: S1 \(lines 2, 3\)"):
+        participants(tmp_path, rows)
+    assert (
+        len(participants(tmp_path, rows, conventions=Conventions(id_pattern="(?P<person>.+)"))) == 2
+    )
+
+
+@pytest.mark.parametrize("cell", ["P1_bl", "P1_v2.nii"])
+def test_a_file_name_does_not_outweigh_the_visit_column(tmp_path, cell):
+    rows = [["P1", visit, cell, dx] for visit, dx in (("m24", "AD"), ("m12", "NC"))]
+    people = participants(tmp_path, [["id", "visit", "scan", "dx"], *rows])
+    assert list(people.loc["P1", ["visit", "label"]]) == ["m12", "NC"]
+
+
+@pytest.mark.parametrize(
+    "visits", [("0", "365", "1095"), ("ses-090304", "ses-190304"), ("20190304", "20200101")]
+)
+def test_days_and_dates_are_no_accession_numbers(tmp_path, visits):
+    rows = [["a", visit, "NC" if visit == visits[0] else "AD"] for visit in reversed(visits)]
+    assert participants(tmp_path, [["id", "visit", "dx"], *rows])["label"]["a"] == "NC"
+
+
+@pytest.mark.parametrize(("ages", "first"), [((70, 70), "I900"), (("n/a", 70), "I1000")])
+def test_the_first_scan_is_the_youngest_known_and_then_the_lowest(tmp_path, ages, first):
+    rows = [[image, "a", age, "AD"] for image, age in zip(("I900", "I1000"), ages, strict=True)]
+    people = participants(tmp_path, [["imageuid", "PTID", "age", "dx"], *rows])
+    assert people["scans"]["a"].split()[0] == first
+
+
+def test_a_total_is_no_person_under_any_id_column(tmp_path):
+    rows = [["imageuid", "PTID", "dx"], ["I1", "a", "AD"], ["Total", "", ""]]
+    assert list(participants(tmp_path, rows).index) == ["a"]

@@ -29,6 +29,8 @@ def read(tmp_path):
         ("age", [0, 70], "age on line 2 is 0"),
         ("mmse", [28, -1, 31], "mmse on line 3 is -1, on line 4 is 31"),
         ("education", [*YEARS, 99], "education on line 12 is 99, and all others are 8 to 20"),
+        ("education", [*range(6, 23), 99], "education on line 19 is 99"),
+        ("age", [*range(18, 27), 99], "age on line 11 is 99, and all others are 18 to 26"),
         ("education", [-999] * 5 + YEARS, "education on line 2 is -999"),
         ("education", [0, 1] * 5 + [9], "education on line 12 is 9"),
     ],
@@ -36,6 +38,27 @@ def read(tmp_path):
 def test_an_impossible_value_is_refused_with_its_cell(read, name, cells, fault):
     with pytest.raises(StudyError, match=f"{fault}.*data.missing_values"):
         read(name, cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("education", [0] * 30 + [0.5] * 20 + [4, 4.5, 5, 6, 7, 8, 9, 10, 11, 12]),
+        ("education", [0] * 40 + [1, 20, 25, 30, 40, 45, 60]),
+        ("education", [*np.linspace(1, 2, 35).round(2), *np.linspace(50, 51, 25).round(2)]),
+        ("mmse", [28, 29, 30] * 4 + [12]),
+    ],
+)
+def test_a_long_tail_or_a_second_cluster_is_no_mistake(read, name, cells):
+    assert list(read(name, cells)) == cells
+
+
+def test_a_value_that_stands_for_itself_is_real(read):
+    assert read("education", [*YEARS, 99], codes={"education": {"99": "99"}}).max() == 99
+
+
+def test_a_sex_that_was_not_reported_is_no_third_coding(read):
+    assert list(read("sex", ["F", "M", "Not reported"])) == ["F", "M", "Not reported"]
 
 
 @pytest.mark.parametrize("seed", range(5))

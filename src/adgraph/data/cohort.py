@@ -182,7 +182,15 @@ def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
     """Each family, and each set of brains that look like one, is named for its first member."""
     groups = [subjects.index.get_indexer(ids) for ids in alike]
     if "family" in subjects:
-        groups += map(np.asarray, subjects.groupby("family").indices.values())
+        for family, rows in subjects.groupby("family").indices.items():
+            # More than a test fold holds.
+            if len(rows) > max(10, len(subjects) / 5):
+                raise StudyError(
+                    f"{len(rows)} of {len(subjects)} people are in the family {family!r}, too "
+                    "many to keep on one side of every split. If it stands for no relatives, say "
+                    f"so in params.yaml, with data.codes: {{family: {{{family}: n/a}}}}."
+                )
+            groups.append(np.asarray(rows))
     return subjects.assign(**{GROUP: subjects.index[joined(len(subjects), groups)]})
 
 

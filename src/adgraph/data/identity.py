@@ -17,7 +17,9 @@ _ADNI = re.compile(r"(?:(?:adni_?)?\d{3}_s_|adni\d{3}s|adni_rid_)(\d{1,5})")
 # What follows the ID in the names of ADNI's images. Its numbers do not give their order in time.
 _ADNI_IMAGE = r"(?:mr_|[is]\d{4}).*"
 # Nor does an archive's accession number. Days and dates do.
-_SERIAL = rf"{_ADNI_IMAGE}|(?!d\d|day)\D*(?!(19|20)\d\d(\d{{4}})?$)\d{{4,}}"
+_SERIAL = rf"{_ADNI_IMAGE}|(?!d\d|day)\D*\d{{4,}}"
+_DAY = r"(0[1-9]|1[0-2])([0-2]\d|3[01])"
+_YEAR_FIRST = rf"\D*(19|20)\d\d({_DAY})?|\d\d?{_DAY}"
 # Tried in turn. `repeat` tells apart the scans of one visit.
 _NAMINGS = [
     re.compile(pattern, re.IGNORECASE)
@@ -145,7 +147,13 @@ def match_key(identifier: str) -> str:
 
 def visit_key(visit: str) -> str:
     """One spelling for `ses-M006` and `m06`, and for `baseline`, `bl` and `M00`."""
-    key = visit.strip().casefold().removeprefix("ses-").removesuffix(".0")
+    key = (
+        unicodedata.normalize("NFKC", visit)
+        .strip()
+        .casefold()
+        .removeprefix("ses-")
+        .removesuffix(".0")
+    )
     key = re.sub(r"(?<![0-9])0+(?=[0-9])", "", key)
     key = re.sub(rf"^4_(?=({'|'.join(BASELINES)})$)", "", key)  # ADNI's fourth phase
     return "bl" if key in ("baseline", "m0") else key
@@ -166,13 +174,19 @@ def baseline_visit(visits: Collection[str]) -> str:
     ordered = numbered_alike and (
         all(n[0] > 1900 for n in numbers.values()) or (differing == 1 and not dated)
     )
-    if ordered and not any(re.fullmatch(_SERIAL, visit) for visit in visits):
+    if ordered and not are_serials(visits):
         return min(visits, key=numbers.__getitem__)
     listed = ", ".join(sorted(visit or "(unnamed)" for visit in visits))
     raise SubjectError(
         f"cannot tell which of the visits {listed} is the baseline; set data.visit in params.yaml, "
         "or add a column of visits"
     )
+
+
+def are_serials(visits: Collection[str]) -> bool:
+    """Whether these are an archive's numbers. Counts of days include some that are short."""
+    serials, dates = (all(re.fullmatch(form, v) for v in visits) for form in (_SERIAL, _YEAR_FIRST))
+    return serials and not dates
 
 
 def choose_scans(

@@ -51,7 +51,11 @@ def read_rows(table: Table, ids: int | None = None, visits: int | None = None) -
             f"{table.name}: has no column of IDs among {some_of(table.header, 8)}. "
             "Name that column participant_id."
         )
-    lines = [n for n, row in table.rows.items() if header_key(row[first]) not in _SUMMARY_ROWS]
+    lines = [
+        line
+        for line, row in table.rows.items()
+        if not any(header_key(row[at]) in _SUMMARY_ROWS for at in (first, *kinds))
+    ]
     cells = {at: _cells(table, at, lines, kinds.get(at)) for at in (first, *kinds)}
     _check_ids(table, cells[first])
     person, own = _weigh(table, cells, kinds, named=ids is not None)
@@ -111,11 +115,13 @@ def _weigh(
         distinct = set(pairs.values())
         ours, theirs = map(set, zip(*distinct, strict=True))
         copy = kinds.get(person) == kinds[other]
+        repeats = not copy and len(ours) == len(distinct) > len(theirs)
+        doubtful = copy or ours & theirs or not len(ours) == len(theirs) == len(distinct)
         if not copy and len(theirs) == len(distinct) > len(ours):
             own = other if own is None else own
-        elif not copy and len(ours) == len(distinct) > len(theirs) and _is_persons(kinds[other]):
+        elif repeats and _outweighs(kinds[other], kinds.get(person)):
             own, person = person if own is None else own, other
-        elif not named and (copy or ours & theirs or not len(ours) == len(theirs) == len(distinct)):
+        elif (doubtful and not named) or (repeats and kinds[other] in _OF_PEOPLE):
             line = differing[0]
             raise StudyError(
                 f"{table.name}: columns {person + 1} ({table.header[person]!r}) and {other + 1} "
@@ -127,8 +133,10 @@ def _weigh(
     return person, own
 
 
-def _is_persons(kind: str) -> bool:
-    return kind in (*_OF_PEOPLE, "rid", "fsidbase")
+def _outweighs(repeating: str, unique: str | None) -> bool:
+    """Beside another ID of people, a `subject` that repeats may only count them within a site."""
+    of_scans = unique in (*_OF_ROWS, *_OF_IMAGES, "corner")
+    return repeating in ("ptid", "rid", "fsidbase") or (repeating in _OF_PEOPLE and of_scans)
 
 
 def _visits(
@@ -144,18 +152,19 @@ def _visits(
         found = split_id(cell, table.conventions.id_pattern)
         return found.visit * (match_key(found.person) == match_key(scans[line].person))
 
-    if named is None and scans:
-        # A cell such as OAS30001_MR_d0129 says more than a session's accession number does.
+    column = table.find(*_VISITS) if named is None else named
+    # SES, in capitals, is socioeconomic status.
+    if column is None and "ses" in table.header:
+        column = table.header.index("ses")
+    visits = {} if column is None else {n: visit_key(cell) for n, cell in said(column).items()}
+    # A cell such as OAS30001_MR_d0129 says more than a session's accession number does.
+    if named is None and scans and (not visits or identity.are_serials(visits.values())):
         line = next(iter(scans))
         for position, cell in enumerate(table.rows[line]):
             if not cell.replace(".", "").isdigit() and in_name(line, cell):
                 return position, {n: in_name(n, name) for n, name in said(position).items()}
-        named = table.find(*_VISITS)
-    # SES, in capitals, is socioeconomic status.
-    if named is None and "ses" in table.header:
-        named = table.header.index("ses")
-    if named is not None:
-        return named, {line: visit_key(cell) for line, cell in said(named).items()}
+    if column is not None:
+        return column, visits
     if names and (dates := table.find(*_DATES)) is not None:
         return dates, {line: visit_key(cell[:10]) for line, cell in said(dates).items()}
     return None, {line: identity.visit_in(name, scans[line].person) for line, name in names.items()}
@@ -200,6 +209,8 @@ def _describe(
 ) -> str:
     people = dict.fromkeys(scan.person for scan in scans.values())
     text = f"{table.name}: the person is in {table.header[person]!r} ({some_of(people, 3)})"
+    if len(people) < len(scans):
+        text += f", by which {len(scans)} rows are {len(people)} people"
     if own is not None:
         text += f", and {table.header[own]!r} names their scans"
     if seen := sorted({scan.visit for scan in scans.values()} - {""}):

@@ -1,5 +1,6 @@
 """The participants table: a label and covariates for each person."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -49,16 +50,21 @@ def read_participants(
         decisions.debug(f"{table.name}: these columns are not used: {some_of(unused, 40)}.")
 
     by_column = {header_key(column): names for column, names in (codes or {}).items()}
-    for name, position in positions.items():
-        own = by_column.get(header_key(name)) or by_column.get(header_key(table.header[position]))
-        values.decode(table, position, own or {}, missing_values)
+    meanings = {
+        at: by_column.get(header_key(name)) or by_column.get(header_key(table.header[at]), {})
+        for name, at in positions.items()
+    }
+    for position, own in meanings.items():
+        values.decode(table, position, own, missing_values)
     numbers = [name for name in positions if name in ("age", "mmse", "head_size", *numeric)]
     cells: values.Values = {
         n: values.text_values(table.column(at), n) for n, at in positions.items()
     }
     if "sex" in cells:
         values.check_sexes(table, positions["sex"], cells["sex"])
-    cells |= values.number_values(table, {name: positions[name] for name in numbers}, rows.scans)
+        _check_one_sex_each(table, rows, dict(zip(table.rows, cells["sex"], strict=True)))
+    of_numbers = {name: positions[name] for name in numbers}
+    cells |= values.number_values(table, of_numbers, rows.scans, meanings)
     frame = pd.DataFrame(cells, index=list(table.rows))
     frame = frame.astype({name: float if name in numbers else "str" for name in positions})
     return _one_row_each(table, frame, rows)
@@ -99,11 +105,33 @@ def _positions(table: Table, named: dict[str, str], usual: Collection[str]) -> d
     return positions
 
 
+def _check_one_sex_each(table: Table, rows: Rows, sexes: Mapping[int, object]) -> None:
+    """Strangers whose IDs were read as one person's give themselves away here."""
+    lines: dict[str, dict[object, int]] = defaultdict(dict)
+    for line, scan in rows.scans.items():
+        if sexes[line] is not None:
+            lines[scan.person].setdefault(sexes[line], line)
+    if mixed := [
+        f"{person} (lines {some_of(own.values())})" for person, own in lines.items() if len(own) > 1
+    ]:
+        raise StudyError(
+            f"{table.name}: rows that are read as one person differ in sex: {some_of(mixed, 3)}. "
+            "Correct the cell. If they are different people, rename a column that is no ID with "
+            "--header OLD=NEW, or take the IDs as written with --id-pattern '(?P<person>.+)' "
+            "(data.headers and data.id_pattern in params.yaml)."
+        )
+
+
 def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
     lines = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
-    ages = frame["age"].fillna(0).to_dict() if "age" in frame else {}
-    for line in sorted(rows.scans, key=lambda n: (ages.get(n, 0), rows.names.get(n, ""))):
+    ages = frame["age"].dropna().to_dict() if "age" in frame else {}
+
+    def order(line: int) -> tuple[float, int, str]:
+        name = rows.names.get(line, "")
+        return ages.get(line, math.inf), len(name), name
+
+    for line in sorted(rows.scans, key=order):
         lines[rows.scans[line]].append(line)
         names[rows.scans[line].person] += [rows.names[line]] if line in rows.names else []
     chosen, excluded = choose_scans(lines, table.conventions)

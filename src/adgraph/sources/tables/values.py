@@ -13,10 +13,15 @@ from adgraph.sources.tables.table import Table, is_missing, some_of
 
 _POSSIBLE = {"age": (0.1, 120), "mmse": (0, 30)}
 _SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
-_NEITHER = re.compile(r"[oxud]|other|unknown|diverse|intersex|non.?binary|prefer not.*", re.I)
-# A value is a gross outlier if the gap before it is this many times the range of the majority.
-_GROSS = 5
+_NEITHER = re.compile(
+    r"[oxud]|other|un\w+|diverse|intersex|non.?binary|(prefer )?not .*|declined|refused", re.I
+)
+# Values are gross outliers if the gap before them is this many times the range of the rest,
+_GROSS = 3
+# and they are a few codes or a small share of the cells, so not a tail or a second cluster.
+_FEW_CODES, _RARE = 3, 0.05
 _CODES = "If it stands for a missing value, list it under data.missing_values in params.yaml."
+_REAL = "If it is real, let it stand for itself under data.codes, as in {pack_years: {140: 140}}."
 
 Values = dict[str, Sequence[float | str | None]]
 
@@ -48,8 +53,13 @@ def check_sexes(table: Table, position: int, values: Sequence[float | str | None
         )
 
 
-def number_values(table: Table, positions: dict[str, int], lines: Collection[int]) -> Values:
-    """Only the cells on `lines` are checked."""
+def number_values(
+    table: Table,
+    positions: dict[str, int],
+    lines: Collection[int],
+    meanings: Mapping[int, Mapping[str, str]],
+) -> Values:
+    """Only the cells on `lines` are checked. A number that a code means is no outlier."""
     cells = read_numbers(
         table, positions.values(), {positions[n] for n in _POSSIBLE if n in positions}
     )
@@ -62,19 +72,25 @@ def number_values(table: Table, positions: dict[str, int], lines: Collection[int
         ]:
             problems.append(f"{header} {some_of(faults, 3)}. Write a plain number, or n/a.")
         numbers = {line: cell for line, cell in own.items() if not isinstance(cell, str)}
-        low, high = _POSSIBLE.get(name) or _usual_range(list(numbers.values()))
-        odd = [f"on line {n} is {x:g}" for n, x in numbers.items() if not low <= x <= high]
-        # A wrong head size loses only that person.
-        if odd and name != "head_size":
-            usual = f"{low:g} to {high:g}"
-            why = f"it can only be {usual}" if name in _POSSIBLE else f"all others are {usual}"
-            problems.append(f"{header} {some_of(odd, 3)}, and {why}. Correct the cell. {_CODES}")
+        if name in _POSSIBLE and (odd := _outside(numbers, *_POSSIBLE[name], "it can only be")):
+            problems.append(f"{header} {odd}. Correct the cell. {_CODES}")
+        # A wrong head size loses only that person, and one low MMSE among controls is real.
+        elif name not in ("head_size", "mmse"):
+            real = set(map(plain_code, meanings[position].values()))
+            doubted = {n: x for n, x in numbers.items() if plain_code(str(x)) not in real}
+            if odd := _outside(doubted, *_usual_range(list(numbers.values())), "all others are"):
+                problems.append(f"{header} {odd}. Correct the cell. {_CODES} {_REAL}")
     if problems:
         raise StudyError(*problems)
     return {
         name: [None if isinstance(cell, str) else cell for cell in cells[position]]
         for name, position in positions.items()
     }
+
+
+def _outside(numbers: Mapping[int, float], low: float, high: float, why: str) -> str:
+    odd = [f"on line {line} is {x:g}" for line, x in numbers.items() if not low <= x <= high]
+    return f"{some_of(odd, 3)}, and {why} {low:g} to {high:g}" if odd else ""
 
 
 def _usual_range(numbers: list[float]) -> tuple[float, float]:
@@ -87,8 +103,10 @@ def _usual_range(numbers: list[float]) -> tuple[float, float]:
     inside = counts[low]
     while inside < len(numbers):
         below, above = gaps[low], gaps[high + 1]
+        few = len(values) - (high + 1 - low) <= _FEW_CODES or inside >= (1 - _RARE) * len(numbers)
         if (
             high > low
+            and few
             and inside > len(numbers) / 2
             and min(below, above) > _GROSS * (values[high] - values[low])
         ):
