@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import adgraph
+from adgraph.analyses.fitting.model_files import read_description
 from adgraph.errors import StudyError
 from adgraph.prediction.final_models import choose_model
 from adgraph.sources.simulator.cohort import simulate
@@ -89,17 +90,18 @@ def test_the_default_model_is_the_best_out_of_fold(finished_study, new):
 
 
 def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, finished_study):
-    folders = {}
-    for name, people, loss in (("aal90", 24, 0.1), ("desikan68", 40, 0.6)):
-        folders[name] = tmp_path / name
-        folders[name].mkdir()
-        model = json.loads(
-            next(finished_study.folder.glob("results/fits/frozen/AD-NC/*/*/model.json")).read_text()
+    model = read_description(finished_study / "results/fits/frozen/AD-NC/logistic/nested-cv")
+    models = {
+        tmp_path / name: model.model_copy(
+            update={"feature_set": name, "people": people, "validation": {"log_loss": loss}}
         )
-        model |= {"feature_set": name, "people": people, "validation": {"log_loss": loss}}
-        (folders[name] / "model.json").write_text(json.dumps(model))
-    with patch("adgraph.prediction.final_models._current_models", return_value=folders.values()):
-        assert choose_model(tmp_path, "AD-NC", None, list(folders)) == folders["desikan68"]
+        for name, people, loss in (("aal90", 24, 0.1), ("desikan68", 40, 0.6))
+    }
+    with (
+        patch("adgraph.prediction.final_models._current_models", return_value=list(models)),
+        patch("adgraph.prediction.final_models.read_description", models.get),
+    ):
+        assert choose_model(tmp_path, "AD-NC", None, ["aal90", "desikan68"]).name == "desikan68"
 
 
 def test_training_subjects_are_flagged_and_never_validate(finished_study, new):

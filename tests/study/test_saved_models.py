@@ -51,3 +51,35 @@ def test_a_newer_format_and_a_damaged_file_are_refused(tmp_path):
     (model / "model.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(StudyError, match=f"a model of format {FORMAT + 1}.* Upgrade adgraph"):
         predict(model)
+
+
+@pytest.mark.parametrize("saved", ["format1", "format2"])
+def test_every_damaged_key_or_value_of_a_description_is_a_clear_error(tmp_path, saved):
+    model = shutil.copytree(SAVED / saved, tmp_path / saved) / "logistic"
+    text = (model / "model.json").read_text()
+    content = json.loads(text)
+    damaged = [text[:-9], "[]", "null", ""]
+    damaged += [text.replace(f'"{key}":', f'"{key}x":') for key in [*content, *content["values"]]]
+    damaged += [
+        json.dumps(content | {key: value})
+        for key, value in [
+            *[("format", other) for other in (0, "2", 3 - content["format"])],
+            ("module", "other"),
+            ("values", []),
+            ("classes", ["AD"]),
+            ("features", content["features"][1:]),
+            ("validation", {}),
+        ]
+    ]
+    for each in damaged:
+        (model / "model.json").write_text(each)
+        with pytest.raises(StudyError, match="damaged"):
+            predict(model)
+
+
+def test_a_description_is_verified_before_a_model_is_chosen_by_it(tmp_path):
+    model = shutil.copytree(SAVED / "format2/logistic", tmp_path / "model")
+    path = model / "model.json"
+    path.write_text(path.read_text().replace('"task": "AD-NC"', '"task": "AD-MCI"'))
+    with pytest.raises(StudyError, match="damaged, edited, or of different models"):
+        adgraph.predict(model, "AD-NC", desikan68=SAVED / "format2/features.tsv")

@@ -52,6 +52,11 @@ def predict(
     folder = choose_model(Path(study), task, method, feature_sets)
     model = read_description(folder)
     makers = {each.module.rpartition(".")[2]: each for each in METHODS.values()}
+    if model.module not in makers:
+        raise StudyError(
+            f"{folder} holds a model of the kind {model.module!r}, which this adgraph lacks. "
+            "Install the version that made it, or copy the folder again if it is damaged."
+        )
     frozen = load_model(folder, makers[model.module].model)
     inputs = Inputs(given[model.feature_set], adni, participants, label)
     subjects = read_subjects(model, frozen.preparation, folder, inputs)

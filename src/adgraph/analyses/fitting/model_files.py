@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -61,6 +63,13 @@ class Description(Recipe):
     usual_head_size: float | None
     head_size_corrected: bool | None
 
+    @field_validator("validation")
+    @classmethod
+    def _has_what_predict_reads(cls, scores: dict[str, float]) -> dict[str, float]:
+        if absent := {"log_loss", "balanced_accuracy"} - scores.keys():
+            raise ValueError(f"it lacks {min(absent)}")
+        return scores
+
 
 def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
     parts = {
@@ -87,35 +96,61 @@ def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
 
 
 def read_description(folder: Path) -> Description:
-    try:
-        content = read_json(folder / "model.json")
-        if content.get("format") not in range(1, FORMAT + 1):
-            raise StudyError(
-                f"{folder} holds a model of format {content.get('format')}, and this adgraph "
-                f"reads formats up to {FORMAT}. Upgrade adgraph."
-            )
+    content, _ = _verified(folder)
+    with _else_damaged(folder):
         return Description(**{"people": len(content.get("training_people", ()))} | content)
-    except (OSError, ValueError) as error:
-        raise StudyError(f"{folder / 'model.json'} cannot be read: {error}") from None
 
 
 def load_model(folder: Path, model: Model) -> Frozen:
-    content = read_json(folder / "model.json")
+    content, data = _verified(folder)
     try:
-        named = load(data := (folder / "model.safetensors").read_bytes()) | content["values"]
-    except (OSError, SafetensorError) as error:
+        arrays = load(data)
+    except SafetensorError as error:
         raise StudyError(f"{folder / 'model.safetensors'} cannot be read: {error}") from None
-    if content["format"] == 1:  # it has no checksum
-        sizes = (len(named["scaling.mean"]), len(named["norms.distances"]))
-        whole = sizes == (len(content["features"]), len(content["training_people"]))
-    else:
-        whole = content.pop("checksum", None) == _checksum(content, data)
-    if not whole:
-        raise StudyError(
-            f"{folder}: model.json and model.safetensors are damaged, edited, or of different "
-            "models. Copy the folder again, or run its study again."
-        )
+    with _else_damaged(folder):
+        frozen = _assembled(model, content["setting"], arrays | content["values"])
+        if content["format"] == 1:  # it has no checksum, so its parts must be seen to fit
+            trial = frozen.log_probabilities(np.zeros((1, len(content["features"]))))
+            sizes = (trial.shape[1], len(frozen.preparation.mean), len(arrays["norms.distances"]))
+            if sizes != tuple(len(content[k]) for k in ("classes", "features", "training_people")):
+                raise _damaged(folder)
+    return frozen
 
+
+def _verified(folder: Path) -> tuple[dict[str, Any], bytes]:
+    """Both files. Nothing but the format is believed before the checksum is."""
+    with _else_damaged(folder):
+        content = read_json(folder / "model.json")
+        if content["format"] > FORMAT:
+            raise StudyError(
+                f"{folder} holds a model of format {content['format']}, and this adgraph "
+                f"reads formats up to {FORMAT}. Upgrade adgraph."
+            )
+        data = (folder / "model.safetensors").read_bytes()
+    stated = content.pop("checksum", None)
+    if stated != (None if content["format"] == 1 else _checksum(content, data)):
+        raise _damaged(folder)
+    return content, data
+
+
+def _damaged(folder: Path) -> StudyError:
+    return StudyError(
+        f"{folder}: model.json and model.safetensors are damaged, edited, or of different "
+        "models. Copy the folder again, or run its study again."
+    )
+
+
+@contextmanager
+def _else_damaged(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StudyError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise _damaged(folder) from error
+
+
+def _assembled(model: Model, setting: dict[str, Any], named: dict[str, Any]) -> Frozen:
     def part(name: str) -> dict[str, Any]:
         prefix = f"{name}."
         return {key.removeprefix(prefix): named[key] for key in named if key.startswith(prefix)}
@@ -123,7 +158,7 @@ def load_model(folder: Path, model: Model) -> Frozen:
     distances = named.pop("norms.distances", None)
     return Frozen(
         model,
-        content["setting"],
+        setting,
         part("state"),
         Preparation(Adjustment(**part("adjustment")), **part("scaling")),
         Calibration(**part("calibration")),
