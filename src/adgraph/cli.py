@@ -236,7 +236,9 @@ def predict(
     other_people: Annotated[
         bool,
         typer.Option(
-            "--other-people", help="IDs that the training cohort also has name other people."
+            "--other-people",
+            help="State that none of these people was in training, whatever their IDs. "
+            "A model away from its study is validated only then.",
         ),
     ] = False,
     sheets: Annotated[

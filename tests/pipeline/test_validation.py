@@ -33,7 +33,7 @@ def model(finished_study, tmp_path):
 
 @pytest.fixture
 def predict(finished_study, tmp_path):
-    def call(features, people=None, model=finished_study.folder):
+    def call(features, people=None, model=finished_study.folder, **options):
         features.rename_axis("participant_id").to_csv(tmp_path / "features.csv")
         if people is not None:
             people.rename_axis("participant_id").to_csv(people := tmp_path / "people.csv")
@@ -43,6 +43,7 @@ def predict(finished_study, tmp_path):
             desikan68=tmp_path / "features.csv",
             participants=people,
             method="logistic",
+            **options,
         )
 
     return call
@@ -63,7 +64,9 @@ def test_a_training_scan_is_known_under_another_id_and_rounding(
 ):
     features, people = trained_on(finished_study)
     rounded = features.map(lambda value: float(f"{value:.{digits}g}"))
-    table = predict(pd.concat([rounded, new[0]]), pd.concat([people, new[1]]), model)
+    table = predict(
+        pd.concat([rounded, new[0]]), pd.concat([people, new[1]]), model, other_people=True
+    )
     assert table.set_index("participant_id")["in_training"].to_dict() == {
         name: name.startswith("other") for name in table["participant_id"]
     }
@@ -75,6 +78,37 @@ def test_another_scan_of_a_training_subject_validates_nothing(finished_study, pr
     again = features * np.random.default_rng(0).normal(1, 0.02, features.shape)
     table = predict(pd.concat([again, new[0]]), pd.concat([people, new[1]]))
     assert set(table.attrs["not_validated"]) == set(features.index)
+
+
+def test_a_model_away_from_its_study_is_validated_only_on_the_users_word(
+    finished_study, model, predict, new
+):
+    features, people = trained_on(finished_study)
+    again = features * np.random.default_rng(0).normal(1, 0.03, features.shape)
+    table = predict(again, people, model)
+    assert list(table["p_AD"]) == list(predict(again, people)["p_AD"])
+    assert table.attrs["validation"] == {}
+    reasons = table.attrs["not_validated"]
+    assert set(reasons) == set(features.index)
+    unflagged = table["participant_id"][~table["in_training"]]
+    assert len(unflagged) and all("--other-people" in reasons[name] for name in unflagged)
+
+    at_home = predict(*new).attrs["validation"]
+    assert at_home["n"] == 20
+    assert predict(*new, model, other_people=True).attrs["validation"] == at_home
+
+
+@pytest.mark.parametrize("change", ["someone has left", "other people"])
+def test_a_study_with_another_cohort_does_not_vouch_for_a_model(study, predict, new, change):
+    assert predict(*new, study / MODEL).attrs["validation"]["n"] == 20
+    path = study / "results/cohort/tasks/nested-cv/AD-NC/subjects.tsv"
+    subjects = pd.read_csv(path, sep="\t")
+    if change == "other people":
+        subjects[list(subjects.filter(like="thickness"))] *= 1.2
+    else:
+        subjects = subjects.iloc[1:]
+    subjects.to_csv(path, sep="\t", index=False)
+    assert predict(*new, study / MODEL).attrs["validation"] == {}
 
 
 def test_a_model_holds_no_id_and_a_linear_one_no_features(finished_study, model):

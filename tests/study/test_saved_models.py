@@ -17,12 +17,12 @@ SAVED = Path(__file__).parent / "saved"
 MODELS = sorted(path.parent for path in SAVED.glob("*/*/model.json"))
 
 
-def predict(model):
+def predict(model, **options):
     inputs = {
         "desikan68": model.parent / "features.tsv",
         "participants": model.parent / "people.tsv",
     }
-    return adgraph.predict(model, "AD-NC", **inputs)
+    return adgraph.predict(model, "AD-NC", **inputs | options)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
@@ -83,3 +83,15 @@ def test_a_description_is_verified_before_a_model_is_chosen_by_it(tmp_path):
     path.write_text(path.read_text().replace('"task": "AD-NC"', '"task": "AD-MCI"'))
     with pytest.raises(StudyError, match="damaged, edited, or of different models"):
         adgraph.predict(model, "AD-NC", desikan68=SAVED / "format2/features.tsv")
+
+
+def test_a_model_of_format_1_flags_by_its_ids_and_validates_on_the_others(tmp_path):
+    model = shutil.copytree(SAVED / "format1", tmp_path / "saved") / "logistic"
+    before = predict(model)
+    assert before.attrs["validation"]["n"] == len(before)
+    for name in ("features.tsv", "people.tsv"):
+        path = model.parent / name
+        path.write_text(path.read_text().replace("sub-simulated001", "sub-simulated003"))
+    table = predict(model)
+    assert list(table["participant_id"][table["in_training"]]) == ["sub-simulated003"]
+    assert table.attrs["validation"]["n"] == len(before) - 1

@@ -11,12 +11,12 @@ from adgraph.analyses.fitting.model_files import Description, load_model, read_d
 from adgraph.data.block import Block
 from adgraph.data.confounds import batches
 from adgraph.data.identity import match_key
-from adgraph.data.stored import read_rows
 from adgraph.errors import StudyError
 from adgraph.files import read_json
 from adgraph.methods.catalog import METHODS
 from adgraph.prediction.final_models import choose_model
 from adgraph.prediction.new_subjects import Inputs, conventions_of, read_subjects
+from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
 from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
 
@@ -71,10 +71,9 @@ def predict(
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model.features
     )
-    content, training = read_json(folder / "model.json"), _training_features(folder, model)
-    # A model of format 1 lists its people. Later ones leave that to their study.
-    known = [*content.pop("training_people", ()), *map(match_key, training.index)]
-    same_id = ids.map(match_key).isin(known) & (not other_people)
+    content = read_json(folder / "model.json")
+    training = training_people(folder, model, frozen, content.pop("training_people", []))
+    same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
     table = probabilities.add_prefix("p_").assign(
         unlike_training=frozen.unlike_training(features),
         in_training=frozen.members.include(features) | same_id,
@@ -101,7 +100,7 @@ def predict(
             table["unlike_training"],
         )
 
-    validation = validate(subjects, probabilities, table["in_training"], training)
+    validation = validate(subjects, probabilities, table["in_training"], training, other_people)
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
         "excluded": subjects.excluded | _unread(given, model, [*ids, *subjects.excluded]),
@@ -133,14 +132,6 @@ def _unread(given: Mapping[str, list[str]], model: Description, known: list[str]
 def _drivers(contributions: pd.Series) -> str:
     strongest = contributions[contributions > 0].nlargest(_REGIONS_NAMED)
     return ", ".join(f"{region} ({odds:+.2f})" for region, odds in strongest.items())
-
-
-def _training_features(folder: Path, model: Description) -> pd.DataFrame:
-    """Those of the study that the model lies in, or none."""
-    results = folder.resolve().joinpath(*[".."] * 5)
-    path = results / "cohort/tasks" / model.experiment / model.task / "subjects.tsv"
-    table = read_rows(path) if path.exists() else pd.DataFrame()
-    return table.reindex(columns=model.features).dropna().astype(float)
 
 
 def _write_sheets(

@@ -9,6 +9,12 @@ from adgraph.analyses.fitting.calibration import probability_metrics
 from adgraph.data.lookalikes import look_alikes, same_scans
 from adgraph.data.outcome import Classes
 from adgraph.prediction.new_subjects import NewSubjects
+from adgraph.prediction.training import TrainingPeople
+
+_UNKNOWN = (
+    "may be a training subject, as the model is away from the study that has their IDs (if none "
+    "of these people was in training, pass --other-people)"
+)
 
 
 @dataclass(frozen=True)
@@ -23,16 +29,20 @@ def validate(
     subjects: NewSubjects,
     probabilities: pd.DataFrame,
     in_training: pd.Series,
-    training: pd.DataFrame,
+    training: TrainingPeople,
+    other_people: bool,
 ) -> Validation:
-    """`training` has the training subjects' features, if their study is at hand."""
+    """`other_people` is the user's word that nobody was in training. Their scans overrule it."""
     classes, truth = list(probabilities.columns), subjects.truth.dropna()
     if not subjects.has_labels:
         return Validation({}, {})
     reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
     reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
-    reasons |= _repeats(subjects.features.drop(index=list(reasons), errors="ignore"), training)
+    rest = subjects.features.drop(index=list(reasons), errors="ignore")
+    reasons |= _repeats(rest, training.features)
     truth = truth.drop(list(reasons), errors="ignore")
+    if not (training.complete or other_people):  # a model alone misses its people's other scans
+        return Validation({}, reasons | dict.fromkeys(truth.index, _UNKNOWN))
     if absent := [name for name in classes if name not in set(truth)]:
         why = f"nobody of the class {' or '.join(absent)} is there to compare with"
         return Validation({}, reasons | dict.fromkeys(truth.index, why))

@@ -1,0 +1,55 @@
+"""What can be known, where a model lies, of the people that it was trained on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from adgraph.analyses.fitting.frozen import Frozen
+from adgraph.analyses.fitting.model_files import Description
+from adgraph.data.identity import match_key, split_id
+from adgraph.data.stored import read_rows
+from adgraph.files import read_json
+
+
+@dataclass(frozen=True)
+class TrainingPeople:
+    """`keys` are their IDs, and `complete` says that everyone's is among them."""
+
+    keys: frozenset[str]
+    features: pd.DataFrame
+    complete: bool
+
+    def named(self, ids: pd.Index, pattern: str | None) -> list[bool]:
+        """An ID also counts as the study would read it, by its `pattern`."""
+        return [
+            not self.keys.isdisjoint(map(match_key, (name, split_id(name, pattern).person)))
+            for name in ids
+        ]
+
+
+def training_people(
+    folder: Path, model: Description, frozen: Frozen, listed: list[str]
+) -> TrainingPeople:
+    """A model of format 1 has its people `listed`. Later ones leave that to their study."""
+    covariates = frozen.preparation.adjustment.covariates
+    table = _task_table(folder, model).reindex(columns=[*model.features, *covariates])
+    table = table.dropna(subset=model.features)
+    features = table[model.features].astype(float)
+    # The study may have changed since, or be another one that the model was copied into.
+    complete = bool(listed) or (
+        len(table) == model.people
+        and table.notna().all(axis=None)
+        and frozen.members.include(frozen.preparation.apply(features, table)).all()
+    )
+    keys = frozenset([*listed, *map(match_key, table.index)])
+    return TrainingPeople(keys, features, bool(complete))
+
+
+def _task_table(folder: Path, model: Description) -> pd.DataFrame:
+    """That of the study that the model lies in, or none."""
+    results = folder.resolve().joinpath(*[".."] * 5)
+    task = results / "cohort/tasks" / model.experiment / model.task
+    if not all((task / name).exists() for name in ("subjects.tsv", "task.json")):
+        return pd.DataFrame()
+    return read_rows(task / "subjects.tsv", read_json(task / "task.json").get("text", ()))
