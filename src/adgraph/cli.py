@@ -40,6 +40,13 @@ Study = Annotated[
 Adni = Annotated[
     Path | None, typer.Option(exists=True, file_okay=False, help="A folder of ADNI's tables.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=HEADER",
+        help="Your header for participant_id, age, sex, site, mmse or head_size.",
+    ),
+]
 IdPattern = Annotated[
     str | None,
     typer.Option(metavar="REGEX", help="Your IDs' form, such as (?P<person>P\\d+)_(?P<visit>.+)"),
@@ -53,10 +60,20 @@ Output = Annotated[
 
 
 def _pairs(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
-    pairs = [text.partition("=") for text in given or []]
+    pairs = [text.partition("=") for text in given or [] if text]
     if not all(name and value for name, _, value in pairs):
         raise StudyError(f"Write {flag} with an equals sign, as in {example}.")
     return {name: value for name, _, value in pairs}
+
+
+def _codes(given: list[str]) -> dict[str, dict[str, str]]:
+    codes: dict[str, dict[str, str]] = {}
+    for where, name in _pairs("--code", given, "sex:1=M").items():
+        column, _, code = where.partition(":")
+        if not (column and code):
+            raise StudyError("Write --code with its column, as in sex:1=M.")
+        codes.setdefault(column, {})[code] = name
+    return codes
 
 
 def _with_feature_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -86,13 +103,7 @@ def init(
         Path | None, typer.Option(exists=True, dir_okay=False, help="A table of IDs and labels.")
     ] = None,
     label: Annotated[str, typer.Option(help="The column to predict.")] = "diagnosis",
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=HEADER",
-            help="Your header for participant_id, age, sex, site, mmse or head_size.",
-        ),
-    ] = None,
+    column: Columns = None,
     id_pattern: IdPattern = None,
     header: Headers = None,
     task: Annotated[
@@ -230,6 +241,17 @@ def predict(
     label: Annotated[
         str | None, typer.Option(help="Their label column. Default: the study's.")
     ] = None,
+    column: Columns = None,
+    visit: Annotated[str | None, typer.Option(help="Default: the study's.")] = None,
+    id_pattern: IdPattern = None,
+    header: Headers = None,
+    code: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN:CODE=NAME", help="What a code means, as in sex:1=M."),
+    ] = None,
+    missing_value: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="A code for a missing value.")
+    ] = None,
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the best out of fold.")
     ] = None,
@@ -247,7 +269,11 @@ def predict(
     ] = None,
     **features: list[Path] | None,
 ) -> None:
-    """Apply a study's final model to new subjects. For research use only."""
+    """Apply a study's final model to new subjects. For research use only.
+
+    They are read as the study's were. Each option from --column to --missing-value replaces the
+    study's whole setting, and an empty value ('') turns that off.
+    """
     from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
 
@@ -260,6 +286,12 @@ def predict(
         adni=adni,
         participants=participants,
         label=label,
+        columns=_pairs("--column", column, "participant_id=PTID") if column else None,
+        visit=visit,
+        id_pattern=id_pattern,
+        headers=_pairs("--header", header, "TIV=eTIV") if header else None,
+        codes=_codes(code) if code else None,
+        missing_values=list(filter(None, missing_value)) if missing_value else None,
         method=method,
         other_people=other_people,
         sheets=sheets,

@@ -91,7 +91,8 @@ def test_a_model_away_from_its_study_is_validated_only_on_the_users_word(
     reasons = table.attrs["not_validated"]
     assert set(reasons) == set(features.index)
     unflagged = table["participant_id"][~table["in_training"]]
-    assert len(unflagged) and all("--other-people" in reasons[name] for name in unflagged)
+    assert len(unflagged)
+    assert all("--other-people" in reasons[name] for name in unflagged)
 
     at_home = predict(*new).attrs["validation"]
     assert at_home["n"] == 20

@@ -1,10 +1,12 @@
 """Reads new subjects, and makes of them what a saved model was trained on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
 from adgraph.analyses.fitting.model_files import Description
 from adgraph.analyses.fitting.preparation import Preparation
@@ -17,10 +19,21 @@ from adgraph.data.identity import Conventions
 from adgraph.data.labels import class_of_label, label_names, standard_label
 from adgraph.data.matching import rows_for
 from adgraph.errors import StudyError
+from adgraph.params import Data
 from adgraph.sources.adni.source import Adni
 from adgraph.sources.catalog import FEATURE_SETS, adni_sources
 from adgraph.sources.source import PARTICIPANTS, Source
 from adgraph.sources.tables.source import USUAL_HEADERS, Participants
+
+# The settings under `data` that say how a cohort is written, and the options that replace them.
+_FLAGS = {
+    "columns": "--column",
+    "visit": "--visit",
+    "id_pattern": "--id-pattern",
+    "headers": "--header",
+    "codes": "--code",
+    "missing_values": "--missing-value",
+}
 
 
 @dataclass(frozen=True)
@@ -49,10 +62,50 @@ class NewSubjects:
     unlabelled: dict[str, str]
 
 
+def as_written(model: Description, inputs: Inputs, **settings: Any) -> Description:
+    """The model, with each setting that is not None in place of its study's.
+
+    A setting is replaced whole, as two cohorts' codes must not mix. An empty one is turned off.
+    """
+    given = {name: value or None for name, value in settings.items() if value is not None}
+    try:
+        data = Data.model_validate(given)
+    except ValidationError as error:
+        faults = (f"{_FLAGS[str(fault['loc'][0])]}: {fault['msg']}." for fault in error.errors())
+        raise StudyError(*faults) from None
+    if not inputs.participants and (data.columns or data.codes or data.missing_values):
+        raise StudyError("--column, --code and --missing-value describe --participants. Give it.")
+    if inputs.adni and data.visit:
+        raise StudyError("--adni gives baseline diagnoses, so drop --visit.")
+    return model.model_copy(update={name: getattr(data, name) for name in given})
+
+
+def codes_in_force(model: Description, inputs: Inputs) -> Mapping[str, Any]:
+    """The meanings given to the cells of the participants table, which may be another cohort's."""
+    settings = model.model_dump(include={"codes", "missing_values", "rename"})
+    return {name: value for name, value in settings.items() if value and inputs.participants}
+
+
 def read_subjects(
     model: Description, preparation: Preparation, folder: Path, inputs: Inputs
 ) -> NewSubjects:
     """They are read with the options of the study of the model in `folder`."""
+    try:
+        return _read(model, preparation, folder, inputs)
+    except StudyError as error:
+        if "params.yaml" not in str(error):  # the readers word their advice for a study
+            raise
+        options = ", ".join(f"{flag} for data.{name}" for name, flag in _FLAGS.items())
+        raise StudyError(
+            *error.problems,
+            f"A saved model does not read params.yaml. Give predict {options}, or "
+            "--code label:OLD=NEW for cohort.rename.",
+        ) from None
+
+
+def _read(
+    model: Description, preparation: Preparation, folder: Path, inputs: Inputs
+) -> NewSubjects:
     studies = (path for path in folder.resolve().parents if (path / "params.yaml").exists())
     kind = FEATURE_SETS[model.feature_set](**model.reader).within(next(studies, Path()))
     spreads, paths = model.design.thickness_scale == "own", inputs.features

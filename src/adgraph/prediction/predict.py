@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -15,7 +16,13 @@ from adgraph.errors import StudyError
 from adgraph.files import read_json
 from adgraph.methods.catalog import METHODS
 from adgraph.prediction.final_models import choose_model
-from adgraph.prediction.new_subjects import Inputs, conventions_of, read_subjects
+from adgraph.prediction.new_subjects import (
+    Inputs,
+    as_written,
+    codes_in_force,
+    conventions_of,
+    read_subjects,
+)
 from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
 from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
@@ -31,6 +38,12 @@ def predict(
     adni: Path | str | None = None,
     participants: Path | str | None = None,
     label: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    visit: str | None = None,
+    id_pattern: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    codes: Mapping[str, Mapping[Any, str]] | None = None,
+    missing_values: Sequence[str | float] | None = None,
     method: str | None = None,
     other_people: bool = False,
     sheets: Path | str | None = None,
@@ -39,8 +52,10 @@ def predict(
     """Apply a study's final model to new subjects. The arguments are the command's options.
 
     The features are given under the name of their set, as in `desikan68="new/freesurfer"`.
+    `columns` to `missing_values` replace the study's settings of these names under `data`.
     Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
-    applied), `validation` (metrics, if labels were given) and `not_validated` (a reason by ID).
+    applied), `coding` (the codes that the participants were read with), `validation` (metrics, if
+    labels were given) and `not_validated` (a reason by ID).
     """
     if unknown := features_by_set.keys() - FEATURE_SETS.keys():
         raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
@@ -59,7 +74,17 @@ def predict(
         )
     frozen = load_model(folder, makers[model.module].model)
     inputs = Inputs(given[model.feature_set], adni, participants, label)
-    subjects = read_subjects(model, frozen.preparation, folder, inputs)
+    reading = as_written(
+        model,
+        inputs,
+        columns=columns,
+        visit=visit,
+        id_pattern=id_pattern,
+        headers=headers,
+        codes=codes,
+        missing_values=missing_values,
+    )
+    subjects = read_subjects(reading, frozen.preparation, folder, inputs)
     if subjects.features.empty:
         reasons = [f"{subject}: {why}" for subject, why in subjects.excluded.items()]
         raise StudyError("None of the new subjects can be used.", *reasons[:5])
@@ -103,8 +128,9 @@ def predict(
     validation = validate(subjects, probabilities, table["in_training"], training, other_people)
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
-        "excluded": subjects.excluded | _unread(given, model, [*ids, *subjects.excluded]),
+        "excluded": subjects.excluded | _unread(given, reading, [*ids, *subjects.excluded]),
         "model": content | {"beats_chance": bool(frozen.calibration.slope.any())},
+        "coding": codes_in_force(reading, inputs),
         "validation": validation.metrics,
         "not_validated": validation.reasons,
     }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -61,6 +62,17 @@ def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) 
     )
 
 
+def _coding(coding: Mapping[str, Any]) -> list[str]:
+    """Another cohort may mean something else by a code, and only the user can see that."""
+    columns = [*coding.get("codes", {}).items(), ("label", coding.get("rename", {}))]
+    options = [
+        f"--code {column}:{code}={name}" for column, own in columns for code, name in own.items()
+    ]
+    options += [f"--missing-value {code}" for code in coding.get("missing_values", ())]
+    said = f"The participants table was read with {', '.join(options)}."
+    return [f"{said} If its codes mean something else, give its own."] if options else []
+
+
 def write_predictions(table: pd.DataFrame, output: Path) -> str:
     model, validation = table.attrs["model"], table.attrs["validation"]
     source = "simulated data" if model["simulated"] else f"the study's {model['feature_set']} data"
@@ -69,6 +81,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         f"{model['validation']['balanced_accuracy']:.3f}. For research use only.",
         write_table(guarded(table).set_index("participant_id"), table.attrs["excluded"], output),
     ]
+    lines += _coding(table.attrs["coding"])
     if not model["beats_chance"]:
         lines.append("This model is not shown to beat chance, so everyone gets the class shares.")
     flags = {
