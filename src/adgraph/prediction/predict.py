@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -11,12 +12,18 @@ from adgraph.analyses.fitting.model_files import Description, load_model, read_d
 from adgraph.data.block import Block
 from adgraph.data.confounds import batches
 from adgraph.data.identity import match_key
-from adgraph.data.stored import read_rows
 from adgraph.errors import StudyError
 from adgraph.files import read_json
 from adgraph.methods.catalog import METHODS
 from adgraph.prediction.final_models import choose_model
-from adgraph.prediction.new_subjects import Inputs, conventions_of, read_subjects
+from adgraph.prediction.new_subjects import (
+    Inputs,
+    as_written,
+    codes_in_force,
+    conventions_of,
+    read_subjects,
+)
+from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
 from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
 
@@ -31,6 +38,12 @@ def predict(
     adni: Path | str | None = None,
     participants: Path | str | None = None,
     label: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    visit: str | None = None,
+    id_pattern: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    codes: Mapping[str, Mapping[Any, str]] | None = None,
+    missing_values: Sequence[str | float] | None = None,
     method: str | None = None,
     other_people: bool = False,
     sheets: Path | str | None = None,
@@ -39,8 +52,10 @@ def predict(
     """Apply a study's final model to new subjects. The arguments are the command's options.
 
     The features are given under the name of their set, as in `desikan68="new/freesurfer"`.
+    `columns` to `missing_values` replace the study's settings of these names under `data`.
     Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
-    applied), `validation` (metrics, if labels were given) and `not_validated` (a reason by ID).
+    applied), `coding` (the codes that the participants were read with), `validation` (metrics, if
+    labels were given) and `not_validated` (a reason by ID).
     """
     if unknown := features_by_set.keys() - FEATURE_SETS.keys():
         raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
@@ -52,9 +67,24 @@ def predict(
     folder = choose_model(Path(study), task, method, feature_sets)
     model = read_description(folder)
     makers = {each.module.rpartition(".")[2]: each for each in METHODS.values()}
+    if model.module not in makers:
+        raise StudyError(
+            f"{folder} holds a model of the kind {model.module!r}, which this adgraph lacks. "
+            "Install the version that made it, or copy the folder again if it is damaged."
+        )
     frozen = load_model(folder, makers[model.module].model)
     inputs = Inputs(given[model.feature_set], adni, participants, label)
-    subjects = read_subjects(model, frozen.preparation, folder, inputs)
+    reading = as_written(
+        model,
+        inputs,
+        columns=columns,
+        visit=visit,
+        id_pattern=id_pattern,
+        headers=headers,
+        codes=codes,
+        missing_values=missing_values,
+    )
+    subjects = read_subjects(reading, frozen.preparation, folder, inputs)
     if subjects.features.empty:
         reasons = [f"{subject}: {why}" for subject, why in subjects.excluded.items()]
         raise StudyError("None of the new subjects can be used.", *reasons[:5])
@@ -66,10 +96,9 @@ def predict(
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model.features
     )
-    content, training = read_json(folder / "model.json"), _training_features(folder, model)
-    # A model of format 1 lists its people. Later ones leave that to their study.
-    known = [*content.pop("training_people", ()), *map(match_key, training.index)]
-    same_id = ids.map(match_key).isin(known) & (not other_people)
+    content = read_json(folder / "model.json")
+    training = training_people(folder, model, frozen, content.pop("training_people", []))
+    same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
     table = probabilities.add_prefix("p_").assign(
         unlike_training=frozen.unlike_training(features),
         in_training=frozen.members.include(features) | same_id,
@@ -96,11 +125,12 @@ def predict(
             table["unlike_training"],
         )
 
-    validation = validate(subjects, probabilities, table["in_training"], training)
+    validation = validate(subjects, probabilities, table["in_training"], training, other_people)
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
-        "excluded": subjects.excluded | _unread(given, model, [*ids, *subjects.excluded]),
+        "excluded": subjects.excluded | _unread(given, reading, [*ids, *subjects.excluded]),
         "model": content | {"beats_chance": bool(frozen.calibration.slope.any())},
+        "coding": codes_in_force(reading, inputs),
         "validation": validation.metrics,
         "not_validated": validation.reasons,
     }
@@ -128,14 +158,6 @@ def _unread(given: Mapping[str, list[str]], model: Description, known: list[str]
 def _drivers(contributions: pd.Series) -> str:
     strongest = contributions[contributions > 0].nlargest(_REGIONS_NAMED)
     return ", ".join(f"{region} ({odds:+.2f})" for region, odds in strongest.items())
-
-
-def _training_features(folder: Path, model: Description) -> pd.DataFrame:
-    """Those of the study that the model lies in, or none."""
-    results = folder.resolve().joinpath(*[".."] * 5)
-    path = results / "cohort/tasks" / model.experiment / model.task / "subjects.tsv"
-    table = read_rows(path) if path.exists() else pd.DataFrame()
-    return table.reindex(columns=model.features).dropna().astype(float)
 
 
 def _write_sheets(
