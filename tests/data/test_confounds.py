@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from adgraph.data.confounds import check_confounds, fit_adjustment
+from adgraph.data.confounds import check_confounds, check_tools, fit_adjustment
 from adgraph.errors import StudyError
 from adgraph.params import Confounds
 from tests.data.people import random_task
@@ -76,3 +76,26 @@ def test_harmonisation_is_refused_where_most_sites_are_too_small():
     sites = pd.DataFrame({"site": np.repeat(np.arange(47), [20, 20] + [8] * 45).astype(str)})
     with pytest.raises(StudyError, match="2 sites, with 10% of the subjects"):
         check_confounds("t", np.arange(400) % 2, sites, Confounds(harmonise=True), 0.9)
+
+
+@pytest.mark.parametrize("column", ["tool", "software"])
+def test_tools_that_the_participants_table_names_must_be_harmonised(column):
+    people = pd.DataFrame({column: ["CAT12", "SPM"] * 20, "site": ["a"] * 20 + ["b"] * 20})
+    for confounds in (Confounds(), Confounds(harmonise=True)):
+        with pytest.raises(StudyError, match=rf"\(CAT\d*: 20, SPM: 20\).*batch: \[{column}\]"):
+            check_tools("t", [], people, confounds, 0.8)
+    check_tools("t", [], people, Confounds(harmonise=True, batch=[column]), 0.8)
+    check_tools("t", None, people, Confounds(), 0.8)
+
+
+def test_a_table_from_another_tool_than_the_maps_is_refused():
+    people = pd.DataFrame({"software": ["CAT12 (mwp1)", None] * 20, "tool": [None, "SPM"] * 20})
+    with pytest.raises(StudyError, match="different tools"):
+        check_tools("t", ["CAT12 (mwp1)"], people, Confounds(), 0.8)
+
+
+def test_one_tool_is_not_made_two_by_spelling_gaps_or_freesurfers_versions():
+    people = pd.DataFrame(
+        {"tool": ["CAT12", "cat12", None], "software": ["FreeSurfer 6", "FreeSurfer 7", "7.4"]}
+    )
+    check_tools("t", [], people, Confounds(), 0.8)

@@ -3,12 +3,15 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from adgraph.atlases.aal import REGIONS
 from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import Study
 from tests.sources.grey_matter import save
+from tests.sources.reading import read_aal90
 
 QUICK = ("--protocol=quick", "--method=logistic")
 
@@ -93,6 +96,20 @@ def test_maps_of_two_tools_must_be_harmonised_by_tool(tmp_path):
     assert "different tools" in shell.call(
         "adgraph", "extract", "aal90", "cat", "spm", "-o", "t.tsv", fails=True
     )
+
+
+def test_a_table_of_two_tools_volumes_must_be_harmonised_by_tool(tmp_path):
+    shell, ids = Study(tmp_path), pd.Index([f"s{n}" for n in range(40)], name="id")
+    volumes = np.random.default_rng(0).normal(5000, 500, (40, len(REGIONS)))
+    pd.DataFrame(volumes, ids, list(REGIONS)).to_csv(shell / "aal.csv")
+    people = {"diagnosis": ["AD", "NC"] * 20, "tool": ["CAT12"] * 20 + ["SPM"] * 20}
+    pd.DataFrame(people, ids).to_csv(shell / "people.csv")
+    shell.call("adgraph", "init", "study", "--participants=people.csv", "--aal90=aal.csv", *QUICK)
+    refusal = "different tools (CAT12: 20, SPM: 20)"
+    assert refusal in shell.call("adgraph", "check", "study", fails=True)
+    assert read_aal90([shell / "aal.csv"]).provenance["tools"] == [], "a run refuses them too"
+    Study(shell / "study").set(confounds__harmonise=True, confounds__batch=["tool"])
+    assert "No problems" in shell.call("adgraph", "check", "study")
 
 
 def test_a_stored_table_never_stands_in_for_an_input_that_was_here(study):

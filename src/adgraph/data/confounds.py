@@ -16,6 +16,7 @@ from adgraph.params import Confounds
 Floats = NDArray[np.floating[Any]]
 _LEAST_OVERLAP = 0.1
 _LEAST_HARMONISED = 0.75
+_MAP_TOOLS = r"(?<![A-Z])(CAT|SPM|FSL|VBM8|CLINICA|T1PREP)"
 
 
 @dataclass(frozen=True)
@@ -126,26 +127,49 @@ def check_confounds(
 
 
 def check_tools(
-    task: str, tools: Sequence[str], covariates: pd.DataFrame, confounds: Confounds, share: float
+    task: str,
+    tools: Sequence[str] | None,
+    covariates: pd.DataFrame,
+    confounds: Confounds,
+    share: float,
 ) -> None:
-    """Refuse features from several of these `tools`, unless each is harmonised."""
-    software = covariates["software"].where(covariates["software"].isin(tools)) if tools else None
-    if software is None or software.nunique() < 2:
+    """Refuse volumes of maps from several tools, unless each tool is harmonised.
+
+    `tools` are those that the maps' names show, and None for features that are not from maps.
+    """
+    if tools is None:
         return
-    if confounds.harmonise:
-        by_batch = software.groupby(batches(covariates, confounds.batch))
-        if (
-            by_batch.nunique().max() == 1
-            and by_batch.size().min() * share >= confounds.min_site_size
-        ):
-            return
-    counts = ", ".join(f"{name}: {count}" for name, count in software.value_counts().items())
-    raise StudyError(
-        f"Task {task}: its maps come from different tools ({counts}), whose volumes differ. "
-        "Process everyone with one tool, or write harmonise: true and batch: [software] under "
-        f"confounds in params.yaml. Each tool then needs {confounds.min_site_size} subjects "
-        "outside the test set (min_site_size)."
-    )
+    for column, told in _tools_told(tools, covariates):
+        if told.nunique() < 2:
+            continue
+        if confounds.harmonise:
+            known = told.notna()
+            by_batch = told[known].groupby(batches(covariates, confounds.batch)[known])
+            if (
+                by_batch.nunique().max() == 1
+                and by_batch.size().min() * share >= confounds.min_site_size
+            ):
+                continue
+        counts = ", ".join(f"{name}: {count}" for name, count in told.value_counts().items())
+        raise StudyError(
+            f"Task {task}: its maps come from different tools ({counts}), whose volumes differ. "
+            f"Process everyone with one tool, or write harmonise: true and batch: [{column}] "
+            f"under confounds in params.yaml. Each tool then needs {confounds.min_site_size} "
+            "subjects outside the test set (min_site_size)."
+        )
+
+
+def _tools_told(tools: Sequence[str], covariates: pd.DataFrame) -> list[tuple[str, pd.Series]]:
+    """Each account of who had which tool, with the column to harmonise by."""
+    text = covariates.reindex(columns=["software", "tool"]).astype("string")
+    software, tool = text["software"], text["tool"].str.upper()
+    # `software` may as well hold a version, or the FreeSurfer behind another feature set.
+    named = [each.str.upper().str.extract(_MAP_TOOLS, expand=False) for each in (software, tool)]
+    return [
+        ("software", software.where(software.isin(tools))),
+        ("tool", tool),
+        ("software", named[0].fillna(named[1])),
+    ]
 
 
 def _design_matrix(

@@ -102,7 +102,7 @@ class Prepare(Step):
             task.name, dataset.outcome.labels, dataset.covariates, self.confounds, share
         )
         check_tools(
-            task.name, found.provenance.get("tools", []), dataset.covariates, self.confounds, share
+            task.name, found.provenance.get("tools"), dataset.covariates, self.confounds, share
         )
         for name, partitions in made.items():
             stored.write_partitions(partitions, dataset.keys.index, out / f"splits_{name}.tsv")

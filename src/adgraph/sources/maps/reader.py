@@ -36,7 +36,9 @@ def read_maps(
     offer = gather(paths, conventions)
     readings, maps = _choose(offer, conventions)
     if not offer.maps:
-        return combine(readings, REGIONS, conventions)
+        found = combine(readings, REGIONS, conventions)
+        # Only the participants table can name the tools behind a table.
+        return replace(found, provenance=found.provenance | {"tools": []})
     image = label_image(atlas)
     regions = Regions(image)
     meter = VolumeMeter(regions, max_nan_share)
