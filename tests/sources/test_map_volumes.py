@@ -142,6 +142,34 @@ def test_nan_is_judged_region_by_region(atlas, meter, expected, path):
     assert lenient.volumes[REGIONS.index("Amygdala_L")] > 0
 
 
+CUTS = {
+    "lowest slices": lambda x, y, z: z < -38,
+    "oblique": lambda x, y, z: z - 0.4 * y < -40,
+    "hole": lambda x, y, z: (x + 24) ** 2 + (y + 20) ** 2 + (z + 14) ** 2 < 144,
+}
+
+
+@pytest.mark.parametrize("cut", CUTS.values(), ids=CUTS)
+def test_a_nan_background_does_not_hide_a_missing_part(meter, expected, path, cut):
+    voxels, affine = template()
+    voxels[voxels == 0] = np.nan
+    whole = meter.measure(save(path, voxels))
+    np.testing.assert_array_equal(whole.volumes, expected.volumes)
+    assert not whole.has_nan
+    voxels[cut(*apply_affine(affine, np.indices(voxels.shape).T).T)] = np.nan
+    with pytest.raises(SubjectError, match=r"% of (Temporal_Pole_Mid|Hippocampus)_. is NaN"):
+        meter.measure(save(path, voxels))
+
+
+def test_real_maps_with_a_nan_background_keep_their_volumes(meter, real_data, path):
+    maps = sorted(real_data.glob("aomic_maps/*/*_mod.nii.gz"))
+    assert len(maps) == 3
+    for real in maps:
+        image = nibabel.load(real)
+        save(path, np.where(image.get_fdata() == 0, np.nan, image.get_fdata()), image.affine)
+        np.testing.assert_allclose(meter.measure(path).volumes, meter.measure(real).volumes)
+
+
 def moved(scale=1.0, shift=(0, 0, 0), angle=0.0):
     """The template as a scanner might have it, in a field of view that covers the atlas."""
     voxels, affine = template()

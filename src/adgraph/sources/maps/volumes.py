@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 from scipy.sparse import csr_array
 
 from adgraph.atlases.aal import REGIONS
@@ -28,13 +29,15 @@ _MIN_DENSITY = 0.1
 _IS_CORTEX = np.array(
     [not name.startswith(("Pallidum", "Putamen", "Thalamus")) for name in REGIONS]
 )
+# Whole maps are cut to a brain mask, so filling in their NaN adds something to a region too.
+_FILLED_IN_SLICES, _FILLED_ANYWHERE = 0.03, 0.15
 
 _NOT_MNI = "Check that it is normalised to MNI space, and that the normalisation worked."
 
 
 @dataclass(frozen=True)
 class Measured:
-    """Volumes in mm^3, and the map on `PICTURE_GRID`."""
+    """Volumes in mm^3, and the map on `PICTURE_GRID`. NaN that stands for 0 is not `has_nan`."""
 
     volumes: NDArray[np.float64]
     picture: NDArray[np.float32]
@@ -62,19 +65,21 @@ class VolumeMeter:
             picture = layout.grid.sample(stored, PICTURE_GRID, layout.values)
         missing = np.isnan(values)
         has_nan = bool(missing.any())
-        if has_nan:
-            if not _nan_is_zero(stored):
-                self._check_nan(weights @ missing)
-            values[missing] = 0
+        nan_is_zero = has_nan and _nan_is_zero(stored)
+        if has_nan and not nan_is_zero:
+            self._check_nan(weights @ missing / self._regions.sizes)
+        values[missing] = 0
         if (peak := max(values.max(), -values.min())) > _MAX_VALUE:
             raise SubjectError(
                 f"values reach {peak:.3g}, so this is not a modulated grey-matter map, whose "
                 "values lie around 0 to 2. Check the file and its header's scaling."
             )
         picture[~(np.abs(picture) <= _MAX_VALUE)] = 0
+        if nan_is_zero:
+            self._check_nan(self._cut_off(picture))
         volumes = weights @ values
         self._check_position(volumes, picture)
-        return Measured(volumes, picture, layout.grid, has_nan)
+        return Measured(volumes, picture, layout.grid, has_nan and not nan_is_zero)
 
     def _make_overlay(self, grid: Grid) -> tuple[NDArray[np.intp], csr_array]:
         """The voxels that touch a region, and the weights of those alone."""
@@ -93,12 +98,30 @@ class VolumeMeter:
         position[voxels] = np.arange(len(voxels))
         return voxels, csr_array((weights.data, position[weights.indices], weights.indptr))
 
-    def _check_nan(self, missing_volumes: NDArray[np.float64]) -> None:
-        shares = missing_volumes / self._regions.sizes
+    def _cut_off(self, picture: NDArray[np.float32]) -> NDArray[np.float64]:
+        """The least share of each region that is missing, where NaN also stands for 0.
+
+        Grey matter fades out, whereas a cut or a hole borders on full values, which show when it is
+        filled in from its border. A brain mask has such a border too, but empties no whole slice.
+        """
+        voxels, weights = self._overlay(PICTURE_GRID)
+        empty = picture <= 0
+        slices = np.zeros_like(empty)
+        for plane in ((0, 1), (0, 2), (1, 2)):
+            slices |= empty.all(axis=plane, keepdims=True)
+        nearest = distance_transform_edt(empty, return_distances=False, return_indices=True)
+        filled = picture[tuple(nearest.reshape(3, -1)[:, voxels])]
+        whole = (weights @ filled).clip(min=1e-9)
+        added, in_slices = (weights @ (filled * m.take(voxels)) / whole for m in (empty, slices))
+        added *= _IS_CORTEX
+        return np.asarray(np.maximum(in_slices - _FILLED_IN_SLICES, added - _FILLED_ANYWHERE))
+
+    def _check_nan(self, shares: NDArray[np.float64]) -> None:
         if shares.max() > self._max_nan_share:
             raise SubjectError(
-                f"{shares.max():.1%} of {REGIONS[shares.argmax()]} is NaN, and the limit is "
-                f"{self._max_nan_share:.1%} (aal90.max_nan_share). Check the scan's field of view."
+                f"at least {shares.max():.1%} of {REGIONS[shares.argmax()]} is NaN, and the limit "
+                f"is {self._max_nan_share:.1%} (aal90.max_nan_share). Check the scan's field of "
+                "view."
             )
 
     def _check_position(self, volumes: NDArray[np.float64], picture: NDArray[np.float32]) -> None:
