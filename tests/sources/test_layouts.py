@@ -1,6 +1,7 @@
 """Headers, file names and units as other tools write them. Each gives the plain table's values."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from adgraph.atlases.desikan import PARCELS, REGIONS
@@ -37,19 +38,49 @@ VOLUME = [f"{region}_volume" for region in REGIONS]
 )
 def test_other_tools_headers(tmp_path, columns, header):
     found = read_desikan68(
-        [write_rows(tmp_path / "t.csv", [header, *table_rows("ab", columns)[1:]], ",")]
+        [write_rows(tmp_path / "thickness.csv", [header, *table_rows("ab", columns)[1:]], ",")]
     )
     assert set(found.features) == set(columns)
     assert is_scan(found, "b")
 
 
-def test_cat12s_other_measures_are_not_taken_for_thickness(tmp_path):
-    rows = [
-        ["names", *(region[0] + region[3:] for region in REGIONS)],
-        *table_rows("a", THICKNESS)[1:],
-    ]
-    with pytest.raises(StudyError, match="has no Desikan volumes or thicknesses"):
-        read_desikan68([write_rows(tmp_path / "ROI_aparc_DK40_gyrification.csv", rows, ",")])
+def cat12_rows(value):
+    return [["names", *(region[0] + region[3:] for region in REGIONS)], ["a", *[value] * 68]]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("ROI_aparc_DK40_gyrification", 2.5, "has no Desikan volumes or thicknesses"),
+        ("ROI_aparc_DK40_gi", 2.5, "has no Desikan volumes or thicknesses"),
+        ("ROI_aparc_DK40_fd", 2.5, "nothing shows that this one is thickness"),
+        ("thickness/complexity", 2.5, "nothing shows that this one is thickness"),
+        ("features", 27.5, "nothing shows that this one is thickness"),
+    ],
+)
+def test_cat12s_other_measures_are_not_taken_for_thickness(tmp_path, name, value, message):
+    with pytest.raises(StudyError, match=message):
+        read_desikan68([write_rows(tmp_path / f"{name}.csv", cat12_rows(value), ",")])
+
+
+@pytest.mark.parametrize("name", ["ROI_aparc_DK40_thickness", "features"])
+def test_cat12s_thickness_is_taken_from_among_its_other_measures(tmp_path, name):
+    write_rows(tmp_path / f"{name}.csv", cat12_rows(2.5), ",")
+    write_rows(tmp_path / "ROI_aparc_DK40_gi.csv", cat12_rows(2.8), ",")
+    assert read_desikan68([tmp_path]).features.loc["a"].to_dict() == dict.fromkeys(THICKNESS, 2.5)
+
+
+def test_a_sheets_name_or_renamed_headers_show_that_cat12s_measure_is_thickness(tmp_path):
+    with pd.ExcelWriter(tmp_path / "cat.xlsx") as book:
+        for sheet, value in {"gi": 2.8, "Thickness": 2.5}.items():
+            pd.DataFrame(cat12_rows(value)).to_excel(
+                book, sheet_name=sheet, header=False, index=False
+            )
+    assert set(read_desikan68([tmp_path / "cat.xlsx"]).features.loc["a"]) == {2.5}
+    rows = cat12_rows(2.5)
+    headers = dict(zip(rows[0][1:], THICKNESS, strict=True))
+    found = read_desikan68([write_rows(tmp_path / "ct.csv", rows, ",")], headers=headers)
+    assert set(found.features.loc["a"]) == {2.5}
 
 
 def test_the_corner_gives_the_side_and_measure_of_bare_names(tmp_path):

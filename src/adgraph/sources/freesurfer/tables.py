@@ -13,6 +13,7 @@ from adgraph.sources.freesurfer.files import CLINICA_TABLE
 from adgraph.sources.freesurfer.layout import HEAD_SIZE, OTHER_ATLAS, Layout
 from adgraph.sources.tables.features import Reading, table_readings
 from adgraph.sources.tables.id_columns import FREESURFER_CORNER
+from adgraph.sources.tables.numbers import read_numbers
 from adgraph.sources.tables.table import Table, header_key, read_table, read_tables, some_of
 
 _ENIGMA_STRUCTURES = ("LatVent", "thal", "caud", "put", "pal", "hippo", "amyg", "accumb")
@@ -59,11 +60,13 @@ def _spellings() -> dict[str, str]:
 
 _FEATURES = _spellings()
 # SynthSeg and CAT12 name no measure. FreeSurfer's own tables use SynthSeg's names for other things.
-_ELSEWHERE = {header_key(f"ctx-{region}"): f"{region}_volume" for region in REGIONS} | {
-    region[0] + region[3:]: f"{region}_thickness" for region in REGIONS
-}
+_CAT12 = {region[0] + region[3:]: f"{region}_thickness" for region in REGIONS}
+_ELSEWHERE = {header_key(f"ctx-{region}"): f"{region}_volume" for region in REGIONS} | _CAT12
 _ONE_SIDE = header_key(_CLINICA_CORTEX.format(PARCELS[0]))
-_CAT12_OTHER_MEASURES = re.compile("gyrification|depth|fractal|torogi|area|curv", re.IGNORECASE)
+_OTHER_MEASURE = re.compile("gyri|depth|sulc|fractal|torogi|area|curv|(?<![a-z])l?gi(?![a-z])")
+# Any other word in a name may be a measure.
+_NO_MEASURE = {"features", "data", "table", "sheet"}
+_USUAL_THICKNESS_MM = (2, 3.2)
 _MM3_IN = (1e6, 1e3, 1)  # a litre, a millilitre and itself
 
 
@@ -123,13 +126,41 @@ def _in_full(table: Table, path: Path) -> Table:
     foreign = not any(map(FREESURFER_CORNER.fullmatch, keys)) and not any(
         key in _FEATURES for key in keys if key.startswith("lh")
     )
-    known = _ELSEWHERE if foreign and not _CAT12_OTHER_MEASURES.search(path.name) else {}
+    # The sheet's name, if there is one, says more than the file's.
+    names = [table.name.removeprefix(str(path)).removesuffix(" (transposed)"), path.stem]
+    names = [name.casefold() for name in names]
+    known = _ELSEWHERE if foreign and not _is_other_measure(names) else {}
+    if known and (cat12 := [at for at, key in enumerate(keys) if key in _CAT12]):
+        _check_thickness(table, cat12, names)
     header, corner = [], None
     for name, key in zip(table.header, keys, strict=True):
         corner = re.fullmatch(r"([lr]h)\.aparc\S*\.([a-z]+)", name) or corner
         bare = corner and name in PARCELS and f"{corner[1]}_{name}_{corner[2]}"
         header.append(bare or known.get(key, name))
     return replace(table, header=header)
+
+
+def _is_other_measure(names: list[str]) -> bool:
+    told = next((name for name in names if "thick" in name or _OTHER_MEASURE.search(name)), "")
+    return bool(_OTHER_MEASURE.search(told))
+
+
+def _check_thickness(table: Table, columns: list[int], names: list[str]) -> None:
+    """CAT12 heads every measure alike, so something else must show that this is thickness."""
+    told = next((name for name in names if set(re.findall("[a-z]+", name)) - _NO_MEASURE), "")
+    if "thick" in told:
+        return
+    if not told:
+        cells = read_numbers(table, columns, set(columns))
+        values = [cell for at in columns for cell in cells[at] if isinstance(cell, float)]
+        if values and _USUAL_THICKNESS_MM[0] < median(values) < _USUAL_THICKNESS_MM[1]:
+            return
+    raise StudyError(
+        f"{table.name}: CAT12 heads every measure alike ({table.header[columns[0]]}), and nothing "
+        "shows that this one is thickness. If it is, put the word thickness in the name of the "
+        "file (in a workbook, the sheet), or rename the headers to lh_bankssts_thickness and the "
+        "like with --header OLD=NEW (data.headers in params.yaml). If not, leave it out."
+    )
 
 
 def _in_mm3(readings: list[Reading]) -> list[Reading]:
