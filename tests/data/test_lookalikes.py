@@ -63,6 +63,22 @@ def test_one_repeat_is_found_among_strangers_and_so_are_many_of_one_person(brain
         assert [7, *range(120, 120 + count)] in look_alikes(np.vstack([brains, again]))
 
 
+@pytest.mark.parametrize("noise", [0.02, 0.05])
+@pytest.mark.parametrize("scans", [[15] * 10, [8] * 10, [15] * 6], ids=str)
+def test_many_scans_of_a_few_people_are_grouped_by_person(ixi, scans, noise):
+    random = np.random.default_rng(0)
+    whose = random.choice(len(ixi), len(scans), replace=False).repeat(scans)
+    values = ixi.to_numpy()[whose] * random.normal(1, noise, (len(whose), ixi.shape[1]))
+    groups = joined(len(values), look_alikes(values))
+    np.testing.assert_array_equal(pd.factorize(groups)[0], pd.factorize(whose)[0])
+
+
+def test_the_strangers_of_a_few_unlike_sites_are_not_grouped(ixi):
+    sites = np.random.default_rng(0).normal(1, 0.05, (8, ixi.shape[1]))
+    groups = look_alikes(ixi.to_numpy()[:160] * sites.repeat(20, axis=0))
+    assert sum(map(len, groups)) <= 8
+
+
 def test_groups_do_not_chain(brains):
     """Each scan of a slow drift is like its neighbours, but the ends are strangers."""
     steps = np.linspace(0, 1, 6)[1:-1, None]

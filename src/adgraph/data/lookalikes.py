@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 _FEWEST_FEATURES, _FEWEST_ROWS = 20, 8
 # Size, age, site and disease make strangers alike. None may outweigh this principal component.
 _COMMON_PATTERNS = 10
+# In SDs, for the median row's nearest. It is under 3 among strangers, and 4 within unlike sites.
+_MOSTLY_REPEATS, _ROWS_TO_JUDGE = 6, 400
 _NEIGHBOURS = 12
 _PAIRS_AT_ONCE = 2**22
 # Pairs of strangers to put up with: for each row, and for each pair found once many are.
@@ -83,8 +85,25 @@ def _fingerprints(values: Floats) -> Floats:
     scores = ndtri(pd.DataFrame(values).rank().to_numpy() / (len(values) + 1))
     left, sizes, _ = np.linalg.svd(scores, full_matrices=False)
     sizes[sizes < 1e-9 * sizes[0]] = 0
-    prints = left * sizes.clip(max=sizes[min(_COMMON_PATTERNS, len(sizes) // 4)])
-    return np.asarray(prints / np.linalg.norm(prints, axis=1, keepdims=True).clip(min=1e-9))
+
+    def capped(patterns: int, rows: slice | NDArray[np.intp]) -> Floats:
+        prints = left[rows] * sizes.clip(max=sizes[patterns])
+        return np.asarray(prints / np.linalg.norm(prints, axis=1, keepdims=True).clip(min=1e-9))
+
+    # Among many scans of a few people, the leading patterns are the people, and must stay.
+    most = min(_COMMON_PATTERNS, len(sizes) // 4)
+    some = np.random.default_rng(0).permutation(len(values))[:_ROWS_TO_JUDGE]
+    clarity = {count: _clarity(capped(count, some)) for count in range(most, 0, -1)}
+    best = max(clarity, key=clarity.__getitem__)
+    return capped(best if clarity[best] > _MOSTLY_REPEATS else most, slice(None))
+
+
+def _clarity(prints: Floats) -> float:
+    """By how many SDs the median row is more like its nearest than like strangers."""
+    likeness = _fisher(prints @ prints.T)
+    lower, middle, upper = np.median(np.quantile(likeness, [0.25, 0.5, 0.75], axis=1), axis=1)
+    np.fill_diagonal(likeness, -np.inf)
+    return float((np.median(likeness.max(axis=1)) - middle) * 1.349 / max(upper - lower, 1e-9))
 
 
 def _nearest_pairs(prints: Floats) -> tuple[pd.Series, float]:
@@ -102,7 +121,7 @@ def _nearest_pairs(prints: Floats) -> tuple[pd.Series, float]:
     nearest, likeness, quantiles = map(np.concatenate, zip(*parts, strict=True))
     lower, middle, upper, usual = np.median(quantiles, axis=0)
     spread = (upper - lower) / 1.349
-    crowd = (quantiles[:, -1] - usual).clip(max=spread)  # more is one person's many scans
+    crowd = (quantiles[:, -1] - usual).clip(-spread, spread)  # more is one person's many scans
     likeness -= middle + (crowd[:, None] + crowd[nearest]) / 2
     ends = np.sort([np.arange(count).repeat(nearest.shape[1]), nearest.ravel()], axis=0)
     pairs = pd.Series(likeness.ravel(), pd.MultiIndex.from_arrays(list(ends)))
