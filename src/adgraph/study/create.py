@@ -136,10 +136,7 @@ def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, 
         tails = links.distinct_tails(paths) if links.check_free(folder, RAW / name, paths) else {}
         wanted |= {RAW.joinpath(name, *tail): path for path, tail in tails.items()}
         pattern = f"{RAW}/{name}" + "/*" * len(next(iter(tails.values()), ()))
-        if name in data:
-            data[name] = _inline([pattern])
-        else:
-            data.insert(0, name, _inline([pattern]))
+        data[name] = _inline([pattern])
     return wanted
 
 

@@ -37,16 +37,15 @@ def uses_local_gpu(workflow: Any, device: str) -> bool:
 
 def _write_pinned(path: Path) -> None:
     """pyproject.toml's dependencies at the versions installed here, which receipts are held to."""
-    installed = {each.name.lower(): each.version for each in metadata.distributions()}
     names = [
         requirement.name
         for requirement in map(Requirement, metadata.requires("adgraph") or [])
         if not requirement.marker
     ]
     pins = [
-        f"{name}=={installed[name].partition('+')[0]}"
+        f"{name}=={metadata.version(name).partition('+')[0]}"
         for name in names
-        if name in installed and name not in _NOT_FOR_JOBS
+        if name not in _NOT_FOR_JOBS
     ]
     yaml = YAML()
     environment = yaml.load(_BASE)
