@@ -23,7 +23,7 @@ from adgraph.pipeline.stages.train import ListRuns
 from adgraph.report.results import Procedure
 from tests.data.people import block_of, dataset_of
 
-SAVED_MODEL = Path(__file__).parents[1] / "study/saved/format1/gm-com/model.json"
+SAVED_MODEL = Path(__file__).parents[1] / "study/saved/format1/gm-com"
 AAL = list(aal.REGIONS)
 DESIKAN = [f"{name}_{kind}" for kind in ("volume", "thickness") for name in desikan.REGIONS]
 SECTIONS = {
@@ -136,7 +136,7 @@ class Fabricated:
         [folder] = self.add(
             "frozen", task, method, True, [task["experiment"]], splits=self.splits(task)
         )
-        shutil.copy(SAVED_MODEL, folder)
+        shutil.copytree(SAVED_MODEL, folder, dirs_exist_ok=True)
 
     def maps(self, atlas):
         """A mean map that is the atlas's own outline."""
