@@ -98,7 +98,8 @@ def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
 def read_description(folder: Path) -> Description:
     content, _ = _verified(folder)
     with _else_damaged(folder):
-        return Description(**{"people": len(content.get("training_people", ()))} | content)
+        people = len(content.get("training_people", ()))
+        return Description.model_validate({"people": people} | content)
 
 
 def load_model(folder: Path, model: Model) -> Frozen:
