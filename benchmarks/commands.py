@@ -66,7 +66,7 @@ def everyday() -> Rows:
         yield measure("The whole `quick` demo", "3 min", demo, "snakemake", "--cores=2")
         time.sleep(2)  # files younger than this are hashed at every start
         yield measure("`snakemake` with nothing to do", "3 s", demo, "snakemake", "--cores=2")
-        yield measure("`dvc repro` with nothing to do", "", demo, "dvc", "repro")
+        yield measure("The first `dvc repro` after that", "", demo, "dvc", "repro")
         for stage in ("extract", "subset", "graph", "rank", "report"):
             target = "40 s" if stage == "report" else ""
             yield measure(
