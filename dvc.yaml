@@ -40,7 +40,7 @@ stages:
   rank:
     cmd: ${tools} snakemake rank
     deps: [.fingerprints/rank, results/cohort, results/fits]
-    params: [seed, top_regions]
+    params: [seed, top_regions, confounds]
     outs:
       - results/summary: {persist: true}
   report:

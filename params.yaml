@@ -55,7 +55,7 @@ tasks: # Classes to tell apart. The first is the positive one, and the last the 
 
 experiments: [] # Any of label-ratio and nested-cv. Empty: all that the data and the methods allow
 
-class_weights: false # true makes all classes weigh alike in every method. Use it if one is rare
+class_weights: true # All classes weigh alike in every method. false favours the larger ones
 top_regions: 15 # How many regions count as a ranking's top
 
 label_ratio: # The IDGCN paper's experiment: few labels, everyone's features in view
@@ -82,7 +82,7 @@ nested_cv: # The graph-matching paper's experiment: repeated nested cross-valida
   clinical_targets: [] # Scores that guide feature selection beside the label: [mmse]
   clinical_scores: [mmse] # Scores for lasso-com and gm-com to predict
   epsilon: 0.1 # Errors up to this many SDs cost those predictions nothing
-  leave_site_out: false # true also tests on each site after training on the others
+  leave_site_out: false # true also tests everyone with a model that never saw their site
   permutations: 0 # Reruns on shuffled labels, for a p-value. 199 or more; each costs one repeat
 
 confounds: # Fitted without the test subjects and without the label
@@ -108,7 +108,9 @@ methods:
     lambda0: # Row sparsity of W, the paper's lambda. Larger keeps fewer regions
     lambda1: # Weight of the sparse reconstruction. W is erased once lambda0 x lambda1 nears 100
     lambda2: # Weight of the pre-classifier. Larger makes the ranking follow the labels more
-    gamma: # Evens out each subject's edge weights
+    gamma: # Evens out each subject's edge weights. Smaller leaves more on the subject themselves
+    edge_sign: # -1 weighs an edge down as its subjects move apart. 1 is the paper's printed sign
+    alpha_start: # How strongly distance counts before learning
     gcn_input: # x as in the paper; xw makes the ranking explain the classifier
     hidden: # Units. More seldom helps with a few hundred subjects
     dropout: # Raise it against overfitting

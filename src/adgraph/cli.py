@@ -66,6 +66,16 @@ def _pairs(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
     return {name: value for name, _, value in pairs}
 
 
+def _prevalence(given: list[str]) -> float | dict[str, float]:
+    try:
+        shares = {name: float(share) for name, _, share in (text.rpartition("=") for text in given)}
+    except ValueError:
+        raise StudyError("Write --prevalence with a number, as in 0.1 or AD=0.1.") from None
+    if len(shares) < len(given) or ("" in shares and len(given) > 1):
+        raise StudyError("With more than one --prevalence, name each class once, as in AD=0.1.")
+    return shares.get("", shares)
+
+
 def _codes(given: list[str]) -> dict[str, dict[str, str]]:
     codes: dict[str, dict[str, str]] = {}
     for where, name in _pairs("--code", given, "sex:1=M").items():
@@ -255,6 +265,14 @@ def predict(
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the best out of fold.")
     ] = None,
+    prevalence: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[CLASS=]SHARE",
+            help="How common a class is among people like these, as in 0.1 for the task's first "
+            "class. Default: the model's own shares, which are usually equal.",
+        ),
+    ] = None,
     other_people: Annotated[
         bool,
         typer.Option(
@@ -293,6 +311,7 @@ def predict(
         codes=_codes(code) if code else None,
         missing_values=list(filter(None, missing_value)) if missing_value else None,
         method=method,
+        prevalence=_prevalence(prevalence) if prevalence else None,
         other_people=other_people,
         sheets=sheets,
         **features,

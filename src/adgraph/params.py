@@ -114,7 +114,7 @@ class Params(Section):
     cohort: Selection = Selection()
     tasks: Annotated[dict[Name, Annotated[Words, Field(min_length=2)]], Field(min_length=1)]
     experiments: Words = []
-    class_weights: bool = False
+    class_weights: bool = True
     top_regions: Count = 15
     confounds: Confounds = Confounds()
     compute: Resources = Resources()

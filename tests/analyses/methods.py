@@ -1,17 +1,24 @@
 """The built-in methods as the pipeline runs them, and both experiments without files."""
 
 import numpy as np
+import pandas as pd
 
 from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting import inductive, transductive
 from adgraph.analyses.fitting.preparation import view
+from adgraph.analyses.label_ratio import LabelRatio
+from adgraph.analyses.nested_cv import NestedCv
+from adgraph.analyses.training import Training
 from adgraph.data import splits
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.interface import Compute
 from adgraph.pipeline.settings import resolve
+from adgraph.scoring.finished_runs import FinishedRun, TaskCohort
 from adgraph.scoring.metrics import balanced_accuracy
+from adgraph.scoring.ranking import in_top, region_rows
 
 PLAIN = Conditions()
+TOP = 15
 
 
 def names_in(experiment):
@@ -27,7 +34,7 @@ def built_in(name, protocol="quick", **settings):
 def transductive_outcomes(method, task, partitions, conditions=PLAIN):
     arguments = (method.settings, view(method, task), partitions, conditions, None, Compute())
     return [
-        transductive.choose(method, each, 15)
+        transductive.choose(method, each, TOP)
         for each in transductive.fit_splits(method, *arguments)
     ]
 
@@ -52,3 +59,28 @@ def run_experiment(experiment, method, task, seed=0, conditions=PLAIN, repeats=3
         for partition, outcome in zip(partitions, outcomes, strict=True)
     ]
     return np.mean(accuracies), outcomes
+
+
+def finished_run(experiment, method, task, partitions, conditions=PLAIN):
+    """A whole run as `rank` reads it."""
+    analysis = LabelRatio(TOP, ranker=False) if experiment == LabelRatio.name else NestedCv()
+    numbered, seen = dict(enumerate(partitions)), view(method, task)
+    job = Training(None, seen, method, conditions, Compute(), None, numbered, None, None)
+    rows = list(analysis.run(job))
+    tables = {name: pd.concat(frame for of, frame in rows if of == name) for name in dict(rows)}
+    return FinishedRun(experiment, TaskCohort(experiment, "t", task), method, tables)
+
+
+def standard_run(method, task, seed=0, conditions=PLAIN):
+    """On the splits of `standard`, in the first experiment that has the method."""
+    if (experiment := method.experiments[0]) == LabelRatio.name:
+        partitions = splits.label_ratio_splits(task.strata, [0.1, 0.2, 0.3, 0.4], 20, seed, "t")
+    else:
+        partitions = splits.cross_validation_splits(task.strata, 10, 10, seed)
+    return finished_run(experiment, method, task, partitions, conditions)
+
+
+def top_of(run):
+    """The names of the top regions, as the report lists them."""
+    regions = pd.DataFrame(region_rows(run, TOP))
+    return list(regions.loc[in_top(regions, TOP), "region"])

@@ -17,8 +17,15 @@ from adgraph.data import splits
 from adgraph.errors import NotApplicable
 from adgraph.methods.interface import Compute
 from adgraph.params import Confounds
-from tests.analyses.methods import built_in, inductive_outcomes, names_in, transductive_outcomes
-from tests.data.people import random_task, relabel, volumes
+from tests.analyses.methods import (
+    built_in,
+    finished_run,
+    inductive_outcomes,
+    names_in,
+    run_experiment,
+    transductive_outcomes,
+)
+from tests.data.people import random_task, relabel, unequal, volumes
 
 CORRECTED = Confounds(regress=["age", "sex"], harmonise=True, min_site_size=5)
 
@@ -106,6 +113,29 @@ def test_class_weights_give_each_class_the_same_total():
     split = make_split(np.array([0, 1, 1, 1, 0, 1, 0]), train, np.arange(7) // 2 == 2, 0, True)
     np.testing.assert_allclose(split.weights[:6], [2, 2 / 3, 2 / 3, 2 / 3, 1, 1])
     assert split.labels[-1] == -1
+
+
+@pytest.mark.parametrize(
+    ("experiment", "name"),
+    [(e, name) for e in ("label-ratio", "nested-cv") for name in names_in(e) if name != "anova"],
+)
+def test_by_default_a_rare_class_is_not_given_up(experiment, name):
+    """It is a fifth of the subjects."""
+    task, method = unequal(random_task(400, 0.5), 4), built_in(name)
+    _, outcomes = run_experiment(experiment, method, task)
+    called = np.mean([np.mean(each.scores.argmax(axis=1) == 0) for each in outcomes])
+    assert 0.25 < called < 0.6
+
+
+def test_separation_sees_no_test_label():
+    task = random_task()
+    [partition] = splits.label_ratio_splits(task.strata, [0.3], 1, 0, "t")
+    true, other = (
+        finished_run("label-ratio", built_in("svm"), each, [partition]).by_region("separation")
+        for each in (task, flipped(task, partition.test))
+    )
+    assert true.max() > 0.2
+    np.testing.assert_array_equal(true, other)
 
 
 def test_the_ranking_comes_from_a_setting_that_keeps_enough_regions():

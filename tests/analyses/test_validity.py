@@ -7,15 +7,12 @@ import pandas as pd
 import pytest
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.data import splits
 from adgraph.data.checks import implausible
 from adgraph.data.design import Design, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.params import Confounds
-from adgraph.scoring.top_regions import top_regions
 from adgraph.sources.tables.participants import read_participants
-from tests.analyses import methods
-from tests.analyses.methods import built_in, names_in, run_experiment
+from tests.analyses.methods import built_in, names_in, run_experiment, standard_run, top_of
 from tests.data.people import block_of, dataset_of, random_task, relabel, volumes
 from tests.sources.reading import read_desikan68
 
@@ -45,34 +42,21 @@ def relabelled(task, n, rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "needed"), [("idgcn", 10), ("gm-gmv", 7), ("idgcn-plus", 10), ("anova", 10)]
+    ("name", "needed"), [("idgcn", 10), ("gm-gmv", 9), ("idgcn-plus", 10), ("anova", 10)]
 )
 def test_the_top_15_holds_the_regions_with_planted_atrophy(ixi, name, needed):
-    """Chance is 2.6. Graph matching finds fewer, as it also selects regions that cancel noise."""
-    found, by_importance = [], []
-    for seed in range(100, 103):
+    """In each cohort. Chance is 2.6."""
+    found = []
+    for seed in range(100, 105):
         rng = np.random.default_rng(seed)
         task, effects = volumes(relabelled(ixi, 104, rng)), np.zeros(68)
         effects[rng.choice(68, 12, replace=False)] = np.linspace(0.6, 1.2, 12)
         atrophy = np.outer(task.outcome.labels == 0, effects * task.features.std())
-        task, method = replace(task, features=task.features - atrophy), built_in(name, "standard")
-        if name == "gm-gmv":
-            folds = splits.cross_validation_splits(task.strata, 10, 10, seed)
-            importance = np.array(
-                [o.importance for o in methods.inductive_outcomes(method, task, folds)]
-            )
-            chosen = importance > 0
-        else:
-            ratios = splits.label_ratio_splits(task.strata, [0.1, 0.2, 0.3, 0.4], 20, seed, "t")
-            importance = np.array(
-                [o.importance for o in methods.transductive_outcomes(method, task, ratios)]
-            )
-            chosen = top_regions(importance, 15)
-        top = np.lexsort((-importance.mean(axis=0), -chosen.mean(axis=0)))[:15]
-        found.append(int(np.count_nonzero(effects[top])))
-        by_importance.append(int(np.count_nonzero(effects[np.argsort(-importance.mean(0))[:15]])))
-    print(f"\nplanted {name}: {found}; by mean importance: {by_importance}")
-    assert np.mean(found) >= needed
+        task = replace(task, features=task.features - atrophy)
+        top = top_of(standard_run(built_in(name, "standard"), task, seed))
+        found.append(int(task.features.columns[effects > 0].isin(top).sum()))
+    print(f"\nplanted {name}: {found}")
+    assert min(found) >= needed
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,12 @@ def relabel(dataset, labels):
     return replace(dataset, outcome=replace(dataset.outcome, labels=labels))
 
 
+def unequal(dataset, ratio):
+    """With one in `ratio` of the first class."""
+    first = dataset.outcome.labels == 0
+    return dataset.take(~first | (first.cumsum() % ratio == 0))
+
+
 def volumes(dataset):
     return dataset.select(dataset.features.filter(like="_volume").columns)
 

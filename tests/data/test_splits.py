@@ -46,12 +46,20 @@ def test_balancing_samples_anew_in_each_repeat():
     assert (first != second).any()
 
 
-def test_only_sites_with_every_class_are_held_out():
-    sites = pd.Series(list("aabbbbc"))
-    folds = splits.site_splits(
-        splits.Strata(np.array([0, 1, 0, 1, 0, 1, 0]), np.arange(7)), sites, 0
-    )
-    assert [(fold.held_out_site, fold.test.sum()) for fold in folds] == [("a", 2)]
+def held_out(sites, labels):
+    strata = splits.Strata(np.array(labels), np.arange(len(labels)))
+    folds = splits.site_splits(strata, pd.Series(list(sites)), 0, "t")
+    return {fold.held_out_site: fold.test.sum() for fold in folds}
+
+
+def test_small_sites_and_those_of_one_class_are_held_out_too():
+    assert held_out("aabbcdd", [0, 1, 0, 1, 0, 1, 1]) == {"a": 2, "b": 2, "c": 1, "d": 2}
+
+
+def test_a_site_is_kept_only_if_training_needs_it():
+    assert held_out("aabbbbc", [0, 1, 0, 1, 0, 1, 0]) == {"a": 2, "c": 1}
+    with pytest.raises(StudyError, match="Task t: one site has all or all but one of a class"):
+        held_out("aaabbcc", [0, 0, 0, 1, 1, 1, 1])
 
 
 def test_no_split_divides_a_group():
@@ -61,7 +69,7 @@ def test_no_split_divides_a_group():
         *splits.label_ratio_splits(strata, [0.2], 3, 0, "task"),
         *splits.cross_validation_splits(strata, 5, 2, 0),
         *splits.cross_validation_splits(strata, 5, 1, 0, balance=True),
-        *splits.site_splits(strata, sites, 0),
+        *splits.site_splits(strata, sites, 0, "task"),
     ):
         train, validation, test = (
             set(groups[rows]) for rows in (partition.train, partition.validation, partition.test)

@@ -18,8 +18,8 @@ every_estimator = pytest.mark.parametrize("kind", [IDGCN, GCN, GLCN, AGNN])
 def test_unlabelled_and_new_subjects_are_classified(kind):
     model = kind(random_state=0, max_epochs=100).fit(X[:70], Y[:70])
 
-    assert np.mean(model.transduction_[30:] == TRUTH[30:70]) > 0.75
-    assert model.score(X[70:], TRUTH[70:]) > 0.75
+    assert np.mean(model.transduction_[30:] == TRUTH[30:70]) > 0.85
+    assert model.score(X[70:], TRUTH[70:]) > 0.85
     np.testing.assert_allclose(model.label_distributions_.sum(axis=1), 1)
     assert hasattr(model, "feature_importances_") == (kind is IDGCN)
     assert "validation_fraction : float" in kind.__doc__

@@ -21,7 +21,8 @@ SETTINGS = {
     "agnn": _FIXED | {"steps": 2},
     "glcn": _LEARNED | {"projection": 70, "lambda0": 0.01, "gamma": 0.01},
     "idgcn": _LEARNED
-    | {"lambda0": 100.0, "lambda1": 0.001, "lambda2": 0.25, "gamma": 0.01}
+    | {"lambda0": 100.0, "lambda1": 0.001, "lambda2": 0.25, "gamma": 1.0}
+    | {"weight_decay": 0.1, "edge_sign": -1, "alpha_start": 0.1}
     | {"graph_learning_rate": 0.001, "gcn_input": "x", "penalty": "l21"},
 }
 

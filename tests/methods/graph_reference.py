@@ -95,7 +95,8 @@ class GLCN(Reference):
     def forward(self):
         self.h = self.project(self.x)
         self.h_gaps = self.gaps(self.h)
-        scores = (self.h_gaps.abs() @ self.alpha).relu() + self.edge_weight.log()
+        sign = self.setting.get("edge_sign", 1)
+        scores = sign * (self.h_gaps.abs() @ self.alpha).relu() + self.edge_weight.log()
         self.graph = softmax(scores, self.edge_index[1], num_nodes=len(self.x))
         x = self.h if self.setting.get("gcn_input") == "xw" else self.x
         hidden = self.first(x, self.edge_index, self.graph).relu()

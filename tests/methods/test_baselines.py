@@ -98,11 +98,32 @@ def test_a_named_classifier_without_probabilities_gives_its_decision_values():
     assert_allclose(scores, np.column_stack([-expected, expected]))
 
 
-def test_a_named_classifier_that_takes_no_weights_is_fitted_without_them():
+def test_a_named_classifier_that_takes_no_weights_still_sees_everyone():
     data, labels = cohort()
     setting = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 1}
     fits = classifier.fit_grid(data, [first(60, labels, weighted=True)], [setting], Compute())
     assert_array_equal(fits.scores[0, 0, :60].argmax(axis=1), labels[:60])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        ({"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"}),
+        ({"estimator": "sklearn.dummy.DummyClassifier"}),
+        (
+            {
+                "estimator": "sklearn.tree.DecisionTreeClassifier",
+                "class_weight": "balanced",
+                "min_samples_split": 99,
+            }
+        ),
+    ],
+)
+def test_a_named_classifier_weighs_the_classes_equally_and_only_once(setting):
+    labels = np.repeat([0, 1], [14, 46])
+    data = Data(np.resize([-1.0, 1.0], (60, 1)), 2)
+    fits = classifier.fit_grid(data, [first(60, labels, weighted=True)], [setting], Compute())
+    assert_allclose(np.exp(fits.scores), 0.5, atol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ def fit(name, dtype=torch.float32, **changes):
         ("agnn", {"steps": 3, "hidden": 3}),  # So few units give rows of zeros.
         ("glcn", {"gamma": 2.0}),
         ("idgcn", {}),
+        ("idgcn", {"edge_sign": 1, "alpha_start": 0.3}),
         ("idgcn", {"gcn_input": "xw", "lambda0": 3.0, "lambda1": 1.0, "gamma": 2.0}),
         ("idgcn", {"penalty": "l2", "lambda0": 0.1, "lambda1": 0.5}),
     ],
@@ -71,7 +72,7 @@ def test_idgcns_objective_gradients_and_report_match_the_dense_equations():
     p = {name: value[0] for name, value in parameters.items()}
     x, a, (n, d) = torch.tensor(DATA.features), torch.tensor(ADJACENCY), DATA.features.shape
     xw = x @ p["w"]
-    s = a * ((xw[:, None] - xw).abs() @ p["alpha"]).relu().exp()
+    s = a / ((xw[:, None] - xw).abs() @ p["alpha"]).relu().exp()
     s = s / s.sum(1, keepdim=True)
     expected = (
         cross_entropy(s @ (s @ x @ p["input"]).relu() @ p["output"], SPLIT.train)
@@ -87,7 +88,7 @@ def test_idgcns_objective_gradients_and_report_match_the_dense_equations():
     report = {
         "importance": p["w"].norm(dim=1),
         "ranking_loss": cross_entropy(xw @ p["pre_classifier"], SPLIT.validation),
-        "graph_shift": (s - a / a.sum(1, keepdim=True)).abs().sum(1).mean() / 2,
+        "edge_weights": s[a > 0],
     }
     torch.testing.assert_close({name: value[0] for name, value in forward.report().items()}, report)
 

@@ -45,12 +45,19 @@ def test_its_models_predict_the_same_without_retraining(old):
     assert {path: path.read_bytes() for path in old.folder.glob("results/**/*.*")} == before
 
 
+def test_settings_that_it_left_empty_keep_the_defaults_of_their_time(old):
+    old.set(class_weights=None, methods__idgcn__gamma=None, methods__idgcn__weight_decay=None)
+    assert_predicts_as_it_did(old)
+
+
 @pytest.mark.parametrize(
     "change",
     [
         {"seed": 1},
         {"methods__logistic__C": 1e-4},
         {"class_weights": True},
+        {"methods__idgcn__edge_sign": -1},
+        {"methods__idgcn__gamma": 1.0},
         {"data__missing_values": [70]},
         {"confounds__batch": ["sex"]},
         {"confounds__regress": ["sex"]},
@@ -89,9 +96,9 @@ def test_it_runs_with_its_own_workflow_files(old, command, scans):
     assert methods_trained(old.steps_run_by(*command)) == {"idgcn", "logistic", "gm-com"}
     assert (old / "results/report/report.html").exists()
     assert old.steps_run_by(*command) == set()
-    assert list(old.table("summary/scores")["mean"]) == pytest.approx(
-        list(before["mean"]), abs=0.005
-    )
+    same = before["method"] != "idgcn"  # whose graph now learns
+    after = old.table("summary/scores")["mean"]
+    assert list(after[same]) == pytest.approx(list(before["mean"][same]), abs=0.005)
     inputs = {"desikan68": old / "new/desikan68.tsv", "participants": old / "new/participants.tsv"}
     for path in inputs.values():  # The simulator gave them the IDs of training subjects.
         path.write_text(path.read_text().replace("sub-simulated", "sub-new"))

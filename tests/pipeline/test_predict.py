@@ -67,6 +67,16 @@ def test_the_command_writes_probabilities_validation_and_sheets(finished_study, 
     assert {sheet.stem for sheet in (tmp_path / "sheets").iterdir()} == set(table.index)
 
 
+def test_prevalence_moves_the_odds_by_bayes_rule(finished_study, new, tmp_path):
+    equal = adgraph.predict(finished_study.folder, "AD-NC", desikan68=new / "table.csv")
+    options = ("--task", "AD-NC", "--desikan68", new / "table.csv", "-o", tmp_path / "out.tsv")
+    message = finished_study.call("adgraph", "predict", ".", *options, "--prevalence", "0.1")
+    rare = pd.read_csv(tmp_path / "out.tsv", sep="\t")
+    assert (equal["prevalence"][0], rare["prevalence"][0]) == ("AD 50%, NC 50%", "AD 10%, NC 90%")
+    assert "assume these class shares: AD 10%, NC 90%." in message
+    np.testing.assert_allclose(rare["p_AD"] / rare["p_NC"], equal["p_AD"] / equal["p_NC"] / 9)
+
+
 @pytest.mark.parametrize("method", ["idgcn", "logistic"])
 def test_a_subjects_probability_is_the_same_alone_and_in_a_batch(finished_study, new, method):
     scans = sorted((new / "maps").glob("*.nii*"))

@@ -133,3 +133,10 @@ def test_leading_zeros_stay_in_sites_and_labels(tmp_path):
     text = (TEMPLATE / "params.yaml").read_text().replace("where: {}", "where: {site: [002, 128]}")
     (tmp_path / "params.yaml").write_text(text)
     assert load_settings(tmp_path / "params.yaml").params.cohort.where == {"site": ["002", "128"]}
+
+
+def test_an_ablation_takes_what_is_written_for_its_method():
+    whole = {"gamma": 0.5, "hidden": 8, "lambda2": 1.0}
+    study = {"data": {"simulated": True}, "tasks": {"t": ["AD", "NC"]}}
+    methods = resolve(study | {"methods": {"idgcn-np": {"hidden": 4}, "idgcn": whole}}).methods
+    assert [methods["idgcn-np"].grid[name] for name in whole] == [[0.5], [4], [0.0]]

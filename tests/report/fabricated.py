@@ -97,7 +97,7 @@ class Fabricated:
         table = pd.DataFrame(
             [(ratio, repeat) for ratio in ratios for repeat in range(repeats)],
             columns=["label_ratio", "repeat"],
-        )
+        ).assign(held_out_site=None)
         table.insert(0, "split", (table["label_ratio"] == 0.4) * repeats + table["repeat"])
         n_train = (table["label_ratio"] * count).fillna(count - count // 4).astype(int)
         constant = {"n_test": count // 4, "setting": '{"C": 1}', "fits": 2, "epochs": 30}
@@ -105,10 +105,30 @@ class Fabricated:
 
     def classify(self, task, method, signal=2.0, analysis=None, keep=None, **design):
         """`signal` is added to the true class's score. With `keep`, that many are selected."""
-        splits, classes, columns = self.splits(task, **design), task["classes"], task["columns"]
-        predictions = []
-        for split in splits["split"]:
-            test = task["subjects"].groupby("label").sample(frac=0.25, random_state=split)
+        splits, columns = self.splits(task, **design), task["columns"]
+        importance = self.random.random((len(splits), len(columns))) + self.random.random(
+            len(columns)
+        )
+        importance[:, :5] += 2
+        if keep is not None:
+            importance[(-importance).argsort().argsort() >= keep] = 0
+        if analysis == "leave-site-out":
+            splits["held_out_site"] = task["subjects"]["site"].unique()
+        tables = {"splits": splits}
+        if method != "anova":
+            tables["predictions"] = self.predictions(task, splits, signal)
+        if method not in ("gcn", "demographics"):
+            for name, values in {"importance": importance, "separation": importance / 5}.items():
+                tables[name] = splits[["split"]].join(pd.DataFrame(values, columns=columns))
+        if method in ("idgcn", "anova"):
+            tables["top_predictions"] = self.predictions(task, splits, 1)
+        self.add(analysis or task["experiment"], task, method, keep is not None, **tables)
+
+    def predictions(self, task, splits, signal):
+        subjects, classes, predictions = task["subjects"], task["classes"], []
+        for split, site in zip(splits["split"], splits["held_out_site"], strict=True):
+            test = subjects.groupby("label").sample(frac=0.25, random_state=split)
+            test = subjects[subjects["site"] == site] if site else test
             scores = self.random.normal(size=(len(test), len(classes)))
             scores += signal * (test["label"].to_numpy()[:, None] == np.array(classes))
             rows = {
@@ -119,18 +139,7 @@ class Fabricated:
             rows["prediction"] = np.array(classes)[scores.argmax(axis=1)]
             rows |= {f"score_{name}": scores[:, index] for index, name in enumerate(classes)}
             predictions.append(pd.DataFrame(rows))
-        importance = self.random.random((len(splits), len(columns))) + self.random.random(
-            len(columns)
-        )
-        importance[:, :5] += 2
-        if keep is not None:
-            importance[(-importance).argsort().argsort() >= keep] = 0
-        tables = {"splits": splits}
-        if method != "anova":
-            tables["predictions"] = pd.concat(predictions)
-        if method not in ("gcn", "demographics"):
-            tables["importance"] = splits[["split"]].join(pd.DataFrame(importance, columns=columns))
-        self.add(analysis or task["experiment"], task, method, keep is not None, **tables)
+        return pd.concat(predictions)
 
     def freeze(self, task, method):
         [folder] = self.add(
@@ -156,7 +165,7 @@ class Fabricated:
     def rank(self):
         own = self.procedure
         self.run(ListRuns(self.runs))
-        out = self.run(Rank(self.tasks, self.runs, own.top, own.seed, own.simulated))
+        out = self.run(Rank(self.tasks, self.runs, own.confounds, own.top, own.seed, own.simulated))
         return {path.stem: read_tsv(path, ("group",)) for path in out.glob("*.tsv")}
 
     def report(self):
@@ -182,23 +191,27 @@ class Fabricated:
 def with_everything(study, first="AD", second="NC", name=None):
     """Add both experiments and every further analysis for one pair of classes."""
     task = study.task("label-ratio", (first, second), name=name)
-    for method, signal in {"idgcn": 2.5, "gcn": 0.3, "anova": 0}.items():
-        top = {} if method == "gcn" else {"top_accuracy": study.random.uniform(0.6, 0.9, 12)}
-        study.classify(task, method, signal, **top)
+    graph = {"graph_shift": 0.4, "graph_shift_to_self": 0.3, "within_class_chance": 0.5}
+    for name, before, after in (("self_weight", 0.1, 0.4), ("within_class", 0.6, 0.7)):
+        graph |= {f"{name}_before": before, f"{name}_after": after}
+    study.classify(task, "idgcn", 2.5, **graph)
+    study.classify(task, "gcn", 0.3)
+    study.classify(task, "anova")
     study.classify(task, "idgcn-np", ratios=[0.4])
     splits = study.splits(task, [0.4])
-    grid = pd.MultiIndex.from_product(
-        [splits["split"], ["lambda0", "lambda2"], [0.001, 1, 1000]],
-        names=["split", "parameter", "value"],
-    ).to_frame(index=False)
-    scores = study.random.uniform(0.6, 0.9, len(grid))
-    sensitivity = grid.assign(accuracy=scores, balanced_accuracy=scores)
-    study.add("sensitivity", task, "idgcn", splits=splits, sensitivity=sensitivity)
+    predictions = pd.concat(
+        study.predictions(task, splits, 1).assign(parameter=parameter, value=value)
+        for parameter in ("lambda0", "lambda2")
+        for value in (0.001, 1, 1000)
+    )
+    study.add("sensitivity", task, "idgcn", splits=splits, predictions=predictions)
 
     task = study.task("nested-cv", (first, second), DESIKAN, name)
     for method, signal in {"gm-com": 2.5, "lasso-com": 2.4}.items():
         study.classify(task, method, signal, keep=20, n_selected=20, reconstruction_error=0.6)
-    study.classify(task, "gm-com", analysis="leave-site-out", repeats=2)
+    study.classify(
+        task, "gm-com", analysis="leave-site-out", repeats=study.people["site"].nunique()
+    )
     splits = study.splits(task)
     scores = study.people.loc[task["subjects"].index, ["participant_id", "mmse"]]
     predictions = scores.rename(columns={"mmse": "truth"}).assign(

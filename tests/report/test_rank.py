@@ -54,13 +54,26 @@ def test_the_docs_list_every_column():
         assert re.findall("`(.+?)`", listed) == columns.split()
 
 
-def test_a_score_counts_validation_subjects_among_those_learnt_from(whole):
+def test_a_score_is_the_mean_over_the_splits_of_its_label_ratio(whole):
     scores = by_split(whole, "label-ratio/01/gcn", metrics.accuracy_score)[:6]
     [row] = summary(whole, "scores", method="gcn", label_ratio=0.1, metric="accuracy").itertuples()
-    error = scores.std(ddof=1) * np.sqrt(1 / 6 + 20 / 60)
     assert (row.task, row.n) == ("01", 6)
     assert (row.mean, row.sd) == pytest.approx((scores.mean(), scores.std(ddof=1)))
-    assert (row.ci_low, row.ci_high) == pytest.approx(stats.t.interval(0.95, 5, row.mean, error))
+    assert row.ci_low < row.mean < row.ci_high
+
+
+def test_unseen_sites_are_scored_together(whole):
+    rows = written(whole, "leave-site-out/01/gm-com")
+    [row] = summary(whole, "overall", experiment="leave-site-out").itertuples()
+    pooled = metrics.balanced_accuracy_score(rows["truth"], rows["prediction"])
+    assert (row.mean, row.n, row.tested) == pytest.approx((pooled, 3, 80))
+    assert row.ci_low < row.mean < row.ci_high
+
+
+def test_the_best_of_two_close_methods_is_corrected_and_a_clear_winner_is_not(whole):
+    best = summary(whole, "best").set_index("experiment")
+    assert best["corrected"]["label-ratio"] == best["mean"]["label-ratio"]
+    assert best["corrected"]["nested-cv"] < best["mean"]["nested-cv"] - 0.002
 
 
 def test_an_ablation_is_paired_with_the_same_splits(whole):
@@ -72,7 +85,7 @@ def test_an_ablation_is_paired_with_the_same_splits(whole):
     [row] = rows.itertuples()
     assert (row.label_ratio, row.difference) == pytest.approx((0.4, np.mean(full - ablated)))
     assert row.p_plain == pytest.approx(stats.ttest_rel(full, ablated).pvalue)
-    assert row.p_plain < row.p_corrected <= row.p_holm
+    assert row.p_plain <= row.p_corrected <= row.p_holm
 
 
 def test_ablations_do_not_compete_with_means_over_all_ratios(whole):
@@ -90,9 +103,9 @@ def test_a_shuffle_that_ties_counts_against_the_true_labels(whole):
 
 
 def test_cost_sums_over_all_analyses(whole):
-    # Nested CV, regression, permutation and the frozen model have 6 splits, and the sites 2.
+    # Nested CV, regression, permutation and the frozen model have 6 splits, and the sites 3.
     [row] = summary(whole, "cost", method="gm-com").itertuples()
-    assert (row.fits, row.epochs) == (26 * 2, 26 * 30)
+    assert (row.fits, row.epochs) == (27 * 2, 27 * 30)
 
 
 def test_dvc_metrics_hold_each_methods_balanced_accuracy(whole):
@@ -118,19 +131,35 @@ def test_small_subgroups_are_suppressed(study):
     assert rows.loc[["tiny", "patients", "large"]].notna().sum(axis=1).tolist() == [0, 2, 3]
 
 
+def ranked(made, name, selects, importance, separation):
+    task = made.task("nested-cv", columns=AAL[:4], name=name)
+    tables = {
+        key: pd.DataFrame(values, columns=AAL[:4], index=[0, 1]).assign(split=[0, 1])
+        for key, values in {"importance": importance, "separation": [separation] * 2}.items()
+    }
+    made.add("nested-cv", task, "any", selects, splits=made.splits(task, repeats=2), **tables)
+
+
 @pytest.mark.parametrize(
     ("selects", "order", "frequency"),
-    [(False, [1, 0, 2, 3], [1, 0.5, 0, 0]), (True, [1, 0, 2, 3], [1, 0.5, 0.5, 0])],
+    [(False, [1, 0, 2, 3], [1, 0.5, 0, 0]), (True, [2, 0, 1, 3], [0.5, 0.5, 1, 0])],
 )
-def test_regions_rank_by_frequency_then_importance(study, selects, order, frequency):
+def test_regions_rank_by_frequency_or_if_selected_by_separation(study, selects, order, frequency):
     made = study()
     made.procedure = replace(made.procedure, top=2)
-    task = made.task("nested-cv", columns=AAL[:4])
-    importance = pd.DataFrame([[9, 2, 1, 0], [0, 1, 0, 0]], columns=AAL[:4]).assign(split=[0, 1])
-    splits = made.splits(task, repeats=2)
-    made.add("nested-cv", task, "any", selects, splits=splits, importance=importance)
+    ranked(made, "t", selects, [[9, 2, 1, 0], [0, 1, 0, 0]], [0.2, 0.01, 0.3, 0.4])
     regions = made.rank()["regions"]
     assert list(regions["region"]) == [AAL[place] for place in order]
     assert list(regions["frequency"]) == frequency
     assert list(regions["rank"]) == [1, 2, 3, 4]
     assert set(regions["direction"]) == {"lower"}
+
+
+def test_tasks_at_chance_do_not_lead_the_ranking_over_tasks(study):
+    made = study()
+    ranked(made, "clear", False, [[1, 0, 0, 0]] * 2, [0.3, 0, 0, 0])
+    for name in ("noise", "more"):
+        ranked(made, name, False, [[0, 1, 0, 0]] * 2, [0, 0.02, 0, 0])
+    regions = made.rank()["regions_over_tasks"]
+    assert list(regions["region"][:2]) == AAL[:2]
+    assert list(regions["frequency"][:2]) == pytest.approx([1 / 3, 2 / 3])

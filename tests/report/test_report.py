@@ -50,7 +50,9 @@ def two_methods(made, first, second, **design):
 def test_a_clear_lead_is_named_with_its_regions(study, findings):
     text = findings(two_methods(study(), 0.5, 3))
     assert re.search(r"SVM leads, .* ahead of LOGISTIC. That lead is more than noise\.", text)
-    assert re.search("regions that SVM chose .*left precentral gyrus.* lower in AD than NC", text)
+    assert re.search(
+        "regions that SVM ranks highest .*left precentral gyrus.* lower in AD than NC", text
+    )
     assert "alone predict" not in text
     assert "beats chance" not in text
 
@@ -73,6 +75,17 @@ def test_confounds_are_warned_of_before_any_method_is_named(study, findings):
     assert text.count("80.0% (chance 50.0%") == 1
     warning = "Site alone predicts the label. With no brain measurement, balanced accuracy is 80.0%"
     assert text.index("Demographics alone predict") < text.index(warning) < text.index("leads")
+
+
+def test_the_findings_have_the_verdict_on_unseen_sites(study, findings):
+    for signal, verdict in {3: "SVM is clearly above", 0: "no method .* is clearly above"}.items():
+        made = study(sites=("a", "b", "c"))
+        task = made.task("nested-cv", name=f"t{signal}")
+        made.classify(task, "svm")
+        made.classify(task, "svm", signal, "leave-site-out", repeats=3)
+        assert re.search(
+            f"unseen sites. In t., {verdict} .* all 80 people, at 3 sites", findings(made)
+        )
 
 
 def test_a_mix_of_software_versions_is_warned_of(whole):

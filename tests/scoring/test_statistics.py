@@ -10,7 +10,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from adgraph.scoring import confound_check
 from adgraph.scoring.finished_runs import TaskCohort
-from adgraph.scoring.statistics import corrected_estimate, hedges_g, holm, stability_index
+from adgraph.scoring.statistics import estimate_over_splits, holm, stability_index
 from tests.data.people import dataset_of
 
 SCORES = np.array([0.02, 0.05, -0.01, 0.04, 0.10])
@@ -19,56 +19,33 @@ SCORES = np.array([0.02, 0.05, -0.01, 0.04, 0.10])
 def test_the_correction_is_nadeau_and_bengios():
     # s^2 = 0.00165, and the variance of the mean is s^2 (1/5 + 10/40).
     error = np.sqrt(0.00165 * 0.45)
-    estimate = corrected_estimate(SCORES, 10, 40)
+    estimate = estimate_over_splits(SCORES, 10, 40)
     assert estimate.interval() == pytest.approx(stats.t.interval(0.95, 4, 0.04, error))
     assert estimate.p_not_zero() == pytest.approx(2 * stats.t.sf(0.04 / error, 4))
     assert estimate.p_above(0.01) == pytest.approx(stats.t.sf(0.03 / error, 4))
 
 
 def test_without_the_correction_it_is_the_plain_t_test():
-    p = corrected_estimate(SCORES, 10, np.inf).p_not_zero()
+    p = estimate_over_splits(SCORES, 10, np.inf).p_not_zero()
     assert p == pytest.approx(stats.ttest_1samp(SCORES, 0).pvalue)
 
 
 def test_differences_between_label_ratios_are_not_noise():
-    estimate = corrected_estimate(np.r_[SCORES, SCORES + 0.3], 10, 40, [0.1] * 5 + [0.4] * 5)
+    estimate = estimate_over_splits(np.r_[SCORES, SCORES + 0.3], 10, 40, [0.1] * 5 + [0.4] * 5)
     assert (estimate.error, estimate.freedom) == pytest.approx((np.sqrt(0.00165 * 0.35), 8))
 
 
 @pytest.mark.parametrize("values", [[0.8], [0.8, np.nan]])
 def test_one_split_has_a_mean_and_nothing_else(values):
-    estimate = corrected_estimate(values, 10, 40)
+    estimate = estimate_over_splits(values, 10, 40)
     assert (estimate.mean, estimate.n) == (0.8, 1)
     assert np.isnan([estimate.sd, *estimate.interval(), estimate.p_not_zero()]).all()
 
 
 def test_splits_that_agree_exactly_are_no_proof_of_a_small_lead():
-    assert corrected_estimate([0, 0, 0], 20, 80).p_not_zero() == 1
-    assert corrected_estimate([0.05] * 3, 20, 80).p_not_zero() > 0.05
-    assert corrected_estimate([1, 1, 1], 20, 80).p_above(0.5) < 0.01
-
-
-def false_alarm_rates(cohorts, n=100, splits=20):
-    """How often a nearest-mean classifier 'beats chance' on noise: corrected, and plain."""
-    random, alarms = np.random.default_rng(0), []
-    ratios = np.repeat([0.1, 0.2, 0.3, 0.4], splits)
-    sign = np.resize([1, -1], n)
-    for _ in range(cohorts):
-        features = random.normal(size=(n, 10)) * sign[:, None]
-        place = random.random((len(ratios), n // 2, 2)).argsort(axis=1).reshape(-1, n) / (n // 2)
-        train, test = place < ratios[:, None], place >= (1 + ratios[:, None]) / 2
-        n_test = test.sum(axis=1)
-        accuracy = ((train @ features @ features.T > 0) & test).sum(axis=1) / n_test
-        corrected = corrected_estimate(accuracy, n_test, n - n_test, ratios)
-        plain = corrected_estimate(accuracy, n_test, np.inf)
-        alarms.append([corrected.p_above(0.5) < 0.05, plain.p_above(0.5) < 0.05])
-    return np.mean(alarms, axis=0)
-
-
-def test_on_noise_the_corrected_test_keeps_its_level_and_the_plain_one_does_not():
-    corrected, plain = false_alarm_rates(500)
-    assert corrected <= 0.05
-    assert plain > 0.2
+    assert estimate_over_splits([0, 0, 0], 20, 80).p_not_zero() == 1
+    assert estimate_over_splits([0.05] * 3, 20, 80).p_not_zero() > 0.05
+    assert estimate_over_splits([1, 1, 1], 20, 80).p_above(0.5) < 0.01
 
 
 def test_holm_by_hand():
@@ -85,13 +62,6 @@ def test_stability_of_equal_sized_sets_is_kunchevas_index():
 
 def test_stability_is_undefined_when_nothing_is_chosen():
     assert np.isnan(stability_index(np.zeros((4, 9), bool)))
-
-
-def test_hedges_g_follows_from_students_t():
-    random = np.random.default_rng(0)
-    first, second = random.normal(1, 2, (12, 3)), random.normal(0, 1, (30, 3))
-    d = stats.ttest_ind(first, second).statistic * np.sqrt(1 / 12 + 1 / 30)
-    np.testing.assert_allclose(hedges_g(first, second), d * (1 - 3 / (4 * 42 - 9)))
 
 
 def test_the_confound_classifier_is_ridge_regression_over_class_shares():

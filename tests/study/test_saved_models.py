@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import adgraph
+from adgraph.analyses.fitting import model_files
 from adgraph.analyses.fitting.model_files import FORMAT
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
@@ -30,6 +31,13 @@ def test_a_saved_model_predicts_as_it_did(model):
     expected = pd.read_csv(model.parent / "expected.tsv", sep="\t")[model.name]
     assert expected.std() > 0.01
     assert list(predict(model)["p_AD"]) == pytest.approx(list(expected), abs=1e-6)
+
+
+def test_the_printed_sign_matters_to_a_saved_idgcn(monkeypatch):
+    """So the test above shows that these models have kept it."""
+    kept = predict(SAVED / "format1/idgcn")["p_AD"]
+    monkeypatch.setitem(model_files._FORMER_SETTINGS, "idgcn", {"edge_sign": -1})
+    assert (predict(SAVED / "format1/idgcn")["p_AD"] - kept).abs().max() > 1e-5
 
 
 def test_the_current_format_has_a_model_of_every_kind():

@@ -60,7 +60,7 @@ class Splitter(Protocol):
 class Conditions:
     """What surrounds a method's fits."""
 
-    class_weights: bool = False
+    class_weights: bool = True
     confounds: Confounds = field(default_factory=Confounds)
     neighbours: int | None = None
     inner_folds: int = 5

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Conditions, Summary, Tables, Task, Work
 from adgraph.analyses.fitting.frozen import freeze
 from adgraph.analyses.fitting.model_files import Description, Recipe, read_description, save_model
+from adgraph.analyses.fitting.tuning import subject_weights
 from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
@@ -74,6 +76,8 @@ class Final(Analysis):
         frozen, validation, cost = freeze(
             job.method, dataset, self.folds, self.seed, job.conditions, job.compute
         )
+        labels = dataset.outcome.labels
+        totals = np.bincount(labels, subject_weights(labels, job.conditions.class_weights))
         head_sizes = dataset.covariates.get("head_size", pd.Series()).dropna()
         description = Description(
             **dict(self.recipe),
@@ -82,6 +86,7 @@ class Final(Analysis):
             features=list(dataset.features.columns),
             validation=validation,
             people=len(dataset),
+            class_shares=dict(zip(job.task.classes, (totals / len(labels)).round(12), strict=True)),
             software=sorted(set(dataset.covariates.get("software", pd.Series()).dropna())),
             usual_head_size=head_sizes.median() if len(head_sizes) else None,
             **read_json(f"{job.task.folder}/task.json")["source"],

@@ -1,7 +1,7 @@
 """The IDGCN paper's experiment: few labels, and every subject's features in view."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -91,7 +91,7 @@ class LabelRatio(Experiment):
             cls(params.top_regions, method.ranker),
             method,
             Conditions.of(params, method, neighbours=own.neighbours),
-            every[-own.splits :] if method.ablation else every,
+            every[-own.splits :] if method.ablation_of else every,
             method.size,
             splits=cls.name,
             graph=method.graph and not params.confounds,
@@ -101,6 +101,11 @@ class LabelRatio(Experiment):
         labels = job.dataset.outcome.labels
         for number, fitted in transductive.fit_job(job, job.method.settings):
             result = transductive.choose(job.method, fitted, self.top)
-            if self.ranker:
-                result = transductive.with_top_region_accuracy(result, fitted, labels, self.top)
+            result = transductive.with_graph_change(result, fitted, labels)
+            ranking = result.importance if self.ranker else None
+            if ranking is not None and (
+                svm := transductive.on_top_regions(ranking, fitted, self.top)
+            ):
+                result = replace(result, cost=result.cost + svm.cost)
+                yield "top_predictions", job.predictions(number, svm.scores, logits=False)
             yield from job.tables(number, result)

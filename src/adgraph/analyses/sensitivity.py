@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
-import pandas as pd
-
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
 from adgraph.analyses.fitting.result import cost_of
 from adgraph.analyses.fitting.transductive import fit_job
@@ -12,7 +10,6 @@ from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.training import Training
 from adgraph.methods.method import Method
 from adgraph.params import Params
-from adgraph.scoring.metrics import classification_metrics
 
 if TYPE_CHECKING:
     from adgraph.scoring.finished_runs import FinishedRun
@@ -49,21 +46,17 @@ class Sensitivity(Analysis):
             test, scores = fitted.partition.test, fitted.fits.scores[fitted.row]
             cost = cost_of(fitted.fits, fitted.row)
             yield "splits", job.split_row(number, fitted.partition, cost)
-            rows = [
-                {"split": number, "parameter": name, "value": value}
-                | classification_metrics(job.dataset.outcome.labels[test], own[test])
-                for (name, value), own in zip(self.varied, scores, strict=True)
-            ]
-            yield self.name, pd.DataFrame(rows)
+            for (name, value), own in zip(self.varied, scores, strict=True):
+                rows = job.predictions(number, own[test], job.method.has_probabilities)
+                yield "predictions", rows.assign(parameter=name, value=value)
 
     @classmethod
     def summarise(cls, run: "FinishedRun", top: int) -> Summary:
-        groups = run.tables[cls.name].set_index("split").groupby(["parameter", "value"])
+        groups = run.tables["predictions"].groupby(["parameter", "value"])
         rows = [
-            run.key
-            | {"parameter": name, "value": value, "metric": metric}
-            | run.summarise(scores[metric])
-            for (name, value), scores in groups
+            run.key | {"parameter": name, "value": value, "metric": metric} | own.summarise(metric)
+            for (name, value), table in groups
+            for own in [run.predictions_in(table)]
             for metric in ("accuracy", "balanced_accuracy")
         ]
         return {cls.name: rows}

@@ -23,7 +23,7 @@ class SiteSplits:
     seed: int
 
     def split(self, dataset: Dataset, task: str) -> list[Partition]:
-        return site_splits(dataset.strata, dataset.covariates["site"], self.seed)
+        return site_splits(dataset.strata, dataset.covariates["site"], self.seed, task)
 
 
 @dataclass(frozen=True)

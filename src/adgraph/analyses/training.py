@@ -10,10 +10,12 @@ from scipy.special import softmax
 
 from adgraph.analyses.analysis import Conditions, Tables, Task
 from adgraph.analyses.fitting.result import Cost, Result
+from adgraph.data.confounds import corrected
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import Partition
-from adgraph.methods.interface import Compute, Graph
+from adgraph.methods.interface import Compute, Floats, Graph
 from adgraph.methods.method import Method
+from adgraph.scoring.separation import separation
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,28 @@ class Training:
     out: Path
 
     def tables(self, number: int, result: Result) -> Tables:
-        """A split's rows of `splits`, `importance` and `predictions`."""
+        """A split's rows of `splits`, `importance`, `separation` and `predictions`."""
         yield "splits", self.split_row(number, self.partitions[number], result.cost, result)
-        features, outcome = self.dataset.features, self.dataset.outcome
         if result.importance is not None and self.method.inputs != "demographics":
-            importance = pd.DataFrame(result.importance[None], columns=features.columns)
-            importance.insert(0, "split", number)
-            yield "importance", importance
+            yield "importance", self._by_feature(number, result.importance)
+            yield "separation", self._by_feature(number, self._separation(self.partitions[number]))
         if self.method.output != "ranking":
-            classes, scores = np.array(outcome.names), result.scores.astype(float)
-            shown = softmax(scores, axis=1) if self.method.has_probabilities else scores
-            test = self.partitions[number].test
-            rows = {
-                "split": number,
-                "participant_id": features.index[test],
-                "truth": classes[outcome.labels[test]],
-                "prediction": classes[scores.argmax(axis=1)],
-            }
-            rows |= {f"score_{name}": column for name, column in zip(classes, shown.T, strict=True)}
-            yield "predictions", pd.DataFrame(rows)
+            logits = self.method.has_probabilities
+            yield "predictions", self.predictions(number, result.scores, logits)
+
+    def predictions(self, number: int, scores: Floats, logits: bool) -> pd.DataFrame:
+        """A row for each of the split's test subjects. Logits are written as probabilities."""
+        outcome, test = self.dataset.outcome, self.partitions[number].test
+        classes, scores = np.array(outcome.names), scores.astype(float)
+        shown = softmax(scores, axis=1) if logits else scores
+        rows = {
+            "split": number,
+            "participant_id": self.dataset.features.index[test],
+            "truth": classes[outcome.labels[test]],
+            "prediction": classes[scores.argmax(axis=1)],
+        }
+        rows |= {f"score_{name}": column for name, column in zip(classes, shown.T, strict=True)}
+        return pd.DataFrame(rows)
 
     def split_row(
         self, number: int, partition: Partition, cost: Cost, result: Result | None = None
@@ -68,3 +73,14 @@ class Training:
             setting = json.dumps({name: result.setting[name] for name in tuned})
             row |= {"setting": setting, **result.diagnostics}
         return pd.DataFrame([row])
+
+    def _separation(self, partition: Partition) -> Floats:
+        """Among the subjects whose labels the method saw, on the features as it saw them."""
+        known = self.dataset.take(partition.train | partition.validation)
+        values = corrected(known.features, known.covariates, self.conditions.confounds)
+        return separation(values, known.outcome.labels)
+
+    def _by_feature(self, number: int, values: Floats) -> pd.DataFrame:
+        row = pd.DataFrame(values[None], columns=self.dataset.features.columns)
+        row.insert(0, "split", number)
+        return row

@@ -75,6 +75,12 @@ def fit_adjustment(features: Floats, covariates: pd.DataFrame, confounds: Confou
     return Adjustment(regress, levels, sites, centre, slopes, scale, shift, list(confounds.batch))
 
 
+def corrected(features: pd.DataFrame, covariates: pd.DataFrame, confounds: Confounds) -> Floats:
+    """The features after a correction that is fitted on these same rows."""
+    values = features.to_numpy(float)
+    return fit_adjustment(values, covariates, confounds).apply(values, covariates)
+
+
 def batches(covariates: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     values = (covariates[name].astype(str) for name in columns)
     return reduce(lambda first, second: first + " / " + second, values)

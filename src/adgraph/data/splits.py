@@ -92,20 +92,21 @@ def cross_validation_splits(
     return splits
 
 
-def site_splits(strata: Strata, sites: pd.Series, seed: int) -> list[Partition]:
-    """Hold out in turn each site that has every class, and leaves two of each to train on."""
+def site_splits(strata: Strata, sites: pd.Series, seed: int, task: str) -> list[Partition]:
+    """Hold out each site in turn, unless the others lack two subjects of each class to train on."""
     (labels, groups), splits = strata, []
+    tested, classes = np.zeros(len(labels), bool), labels.max() + 1
     for site in sorted(sites.unique()):
         test = (sites == site).to_numpy()
         train = ~np.isin(groups, groups[test])
-        tested, left = (np.bincount(labels[r], minlength=labels.max() + 1) for r in (test, train))
-        if tested.min() >= 1 and left.min() >= 2:
+        if np.bincount(labels[train], minlength=classes).min() >= 2:
             fit_seed = derive_seed(seed, site)
             splits.append(Partition(train, np.zeros_like(test), test, fit_seed, held_out_site=site))
-    if not splits:
+            tested |= test
+    if len(np.unique(labels[tested])) < classes:
         raise StudyError(
-            "No site can be held out: it needs someone of every class, and the other sites two. "
-            "Set nested_cv.leave_site_out: false in params.yaml."
+            f"Task {task}: one site has all or all but one of a class, so no model of the other "
+            "sites can be tested on that class. Set nested_cv.leave_site_out: false in params.yaml."
         )
     return splits
 

@@ -2,15 +2,18 @@
 
 from dataclasses import fields
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from sklearn.utils import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from adgraph.methods.interface import UNLABELLED, Ints, Mask
+from adgraph.methods.interface import UNLABELLED, Floats, Ints, Mask
 from adgraph.methods.method import Method
+
+ClassWeight = Literal["balanced"] | dict[Any, Any] | None
 
 
 def check_parameters(estimator: Any, method: Method | None = None) -> None:
@@ -47,3 +50,14 @@ def encode_labels(given: NDArray[Any], labelled: Mask) -> tuple[NDArray[Any], In
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True))
+
+
+def subject_weights(class_weight: ClassWeight, given: NDArray[Any], *parts: Mask) -> Floats:
+    """Weights that average 1 in each of the parts into which the labelled subjects fall."""
+    weights, labelled = np.ones(len(given)), np.logical_or.reduce(parts)
+    for part in filter(np.any, parts):
+        # Balance each part by itself. A dict is checked against all the classes.
+        basis = part if class_weight == "balanced" else labelled
+        weights[part] = compute_sample_weight(class_weight, given[basis])[part[basis]]
+        weights[part] /= weights[part].mean()
+    return weights

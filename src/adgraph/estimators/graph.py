@@ -12,7 +12,7 @@ class IDGCN(GraphClassifier):
     """Interpretable dynamic graph convolutional network (Zhu et al. 2022).
 
     X (n, d) is z-scored, and A is its kNN graph. The learned graph S has rows that sum to 1, with
-    S_ij proportional to A_ij exp(ReLU(|x_i W - x_j W| . alpha)). With CE the mean cross-entropy
+    S_ij proportional to A_ij exp(-ReLU(|x_i W - x_j W| . alpha)). With CE the mean cross-entropy
     over the training subjects, `fit` minimises
 
         CE(S ReLU(S X W0) W1) + (sum_ij S_ij |x_i - x_j|^2 / d + gamma |S|_F^2) / n
@@ -25,6 +25,10 @@ class IDGCN(GraphClassifier):
         lambda2 is well above lambda1.
     graph_learning_rate : float
         Adam's step size for W and alpha.
+    edge_sign : -1 or 1
+        The sign of that exponent. The paper prints 1, with which the graph hardly learns.
+    alpha_start : float
+        The value from which each entry of alpha starts.
     gcn_input : "x" or "xw"
         Whether the convolutions start from X or from X W.
     penalty : "l21" or "l2"
@@ -39,6 +43,8 @@ class IDGCN(GraphClassifier):
     lambda2: float = declared.IDGCN.defaults["lambda2"]
     gamma: float = declared.IDGCN.defaults["gamma"]
     graph_learning_rate: float = declared.IDGCN.defaults["graph_learning_rate"]
+    edge_sign: int = declared.IDGCN.defaults["edge_sign"]
+    alpha_start: float = declared.IDGCN.defaults["alpha_start"]
     gcn_input: str = declared.IDGCN.defaults["gcn_input"]
     penalty: Literal["l21", "l2"] = "l21"
     hidden: int = declared.IDGCN.defaults["hidden"]

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.estimators.checks import check_parameters, encode_labels
+from adgraph.estimators.checks import ClassWeight, check_parameters, encode_labels
 from adgraph.methods.interface import Floats, Mask
 from adgraph.methods.matching.declared import GM_COM
 from adgraph.methods.matching.fusion import fuse
@@ -43,7 +43,7 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     selector : feature selector or None
         Such as `GraphMatchingSelector`. It is fitted to each type on its own, with two classes
         coded 0 and 1. A type of which it keeps nothing leaves its share to the others.
-    class_weight : dict, "balanced" or None
+    class_weight : "balanced", None or dict
         Multiplies C for each class.
     tol : float
         The stopping tolerance, as in `sklearn.svm.SVC`.
@@ -63,7 +63,7 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     C: Positive = GM_COM.defaults["C"]
     _: KW_ONLY
     selector: Any = None
-    class_weight: Literal["balanced"] | dict[Any, Any] | None = None
+    class_weight: ClassWeight = "balanced"
     tol: Positive = TOLERANCE
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

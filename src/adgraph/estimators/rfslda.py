@@ -9,7 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adgraph.estimators.checks import check_parameters, encode_labels, is_labelled
+from adgraph.estimators.checks import (
+    ClassWeight,
+    check_parameters,
+    encode_labels,
+    is_labelled,
+    subject_weights,
+)
 from adgraph.methods.interface import Compute, Data, Floats, Split
 from adgraph.methods.rfslda import declared, rfslda
 
@@ -34,6 +40,8 @@ class RFSLDA(ClassifierMixin, BaseEstimator):
         eta = lambda3 |X|_* / |T|_F^2, the weight of the labels; try 0.01 to 1.
     gamma : float
         The weight of the ridge term beside the sparse one.
+    class_weight : "balanced", None or dict
+        The classes' weights in the first term.
 
     Attributes
     ----------
@@ -51,6 +59,7 @@ class RFSLDA(ClassifierMixin, BaseEstimator):
     lambda2: float = declared.RFSLDA.defaults["lambda2"]
     lambda3: float = declared.RFSLDA.defaults["lambda3"]
     gamma: float = declared.RFSLDA.defaults["gamma"]
+    class_weight: ClassWeight = "balanced"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_parameters(self, declared.RFSLDA)
@@ -59,7 +68,8 @@ class RFSLDA(ClassifierMixin, BaseEstimator):
         self.classes_, labels = encode_labels(given, train)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
         data = Data(self.scaler_.transform(features), len(self.classes_))
-        split = Split(labels, train, np.zeros_like(train), np.ones(len(train)), seed=0)
+        weights = subject_weights(self.class_weight, given, train)
+        split = Split(labels, train, np.zeros_like(train), weights, seed=0)
         fits = rfslda.fit_grid(data, [split], [self.get_params()], Compute(keep_state=True))
         assert fits.states is not None
         assert fits.importance is not None

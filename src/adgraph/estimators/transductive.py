@@ -11,11 +11,17 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state, compute_sample_weight
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from adgraph.estimators.checks import check_parameters, encode_labels, is_labelled
+from adgraph.estimators.checks import (
+    ClassWeight,
+    check_parameters,
+    encode_labels,
+    is_labelled,
+    subject_weights,
+)
 from adgraph.methods.graph.declared import GCN
 from adgraph.methods.graph.knn import knn_graph
 from adgraph.methods.interface import Compute, Data, Floats, Ints, Mask, Split
@@ -39,7 +45,7 @@ _SHARED_DOCS = """
     validation_fraction : float
         The share of each class's labels held out for stopping, unless `fit` is given a
         `validation_mask`. With no validation subjects, training runs for `max_epochs`.
-    class_weight : None, "balanced" or dict
+    class_weight : "balanced", None or dict
         The classes' weights in the training and validation losses.
     random_state : int, RandomState or None
         Decides the validation subjects, the starting weights and the dropout masks.
@@ -71,7 +77,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
     patience: int = GCN.defaults["patience"]
     neighbours: Count | None = None
     validation_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    class_weight: Literal["balanced"] | dict[Any, Any] | None = None
+    class_weight: ClassWeight = "balanced"
     random_state: int | np.random.RandomState | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
@@ -146,12 +152,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         train = labelled & ~validation
         if untrained := np.setdiff1d(self.classes_, given[train]).tolist():
             raise ValueError(f"validation_mask leaves no training subject in {untrained}.")
-        weights = np.ones(len(given))
-        for part in filter(np.any, (train, validation)):
-            # Balance each part by itself. A dict is checked against all the classes.
-            basis = part if self.class_weight == "balanced" else labelled
-            weights[part] = compute_sample_weight(self.class_weight, given[basis])[part[basis]]
-            weights[part] /= weights[part].mean()
+        weights = subject_weights(self.class_weight, given, train, validation)
         return Split(labels, train, validation, weights, seed)
 
 

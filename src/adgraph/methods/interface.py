@@ -91,6 +91,7 @@ class Fits:
         importance: (..., features), not negative, and zero for a feature that was dropped.
         ranking_loss: Chooses the setting whose importance is reported, where that is not the one
             that classifies best.
+        edge_weights: (..., edges) of the graph, if the model learns them. Each row's sum to 1.
         epochs: The number of epochs run.
         best_epoch: The `max_epochs` at which a refit without validation would stop.
         diagnostics: Further figures to report for the chosen setting.
@@ -100,6 +101,7 @@ class Fits:
     scores: Floats
     importance: Floats | None = None
     ranking_loss: Floats | None = None
+    edge_weights: Floats | None = None
     epochs: Ints | None = None
     best_epoch: Ints | None = None
     diagnostics: Mapping[str, Floats] = field(default_factory=dict)

@@ -78,7 +78,8 @@ class Method(BaseModel):
             the papers, for the report.
         seconds_per_fit: On one core with the papers' cohorts. It sizes jobs and estimates time.
         ranker: Its top regions are also tried in a linear SVM.
-        ablation: It runs at the largest label ratio only.
+        ablation_of: The method of which it drops a part. It takes the values that are written for
+            that one, and runs at the largest label ratio only.
         frozen: It gets a final model for `adgraph predict`.
         sensitivity: The parameters to vary one at a time.
         regressor: The module with which it predicts clinical scores.
@@ -102,7 +103,7 @@ class Method(BaseModel):
     experiments: Aside[tuple[str, ...]] = (LABEL_RATIO, NESTED_CV)
     seconds_per_fit: Aside[float] = 0.01
     ranker: Aside[bool] = False
-    ablation: Aside[bool] = False
+    ablation_of: Aside[str | None] = None
     frozen: Aside[bool] = True
     sensitivity: Aside[dict[str, Parameter]] = {}
     regressor: Aside[str | None] = None

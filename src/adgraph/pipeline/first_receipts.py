@@ -19,8 +19,26 @@ _SINCE: dict[str, Any] = {
     "missing_values": [],
     "batch": ["site"],
 }
+_FORMER_IDGCN: dict[str, list[float]] = {"edge_sign": [1], "alpha_start": [0.01]}
 _USERS_KEYS = ("columns", "rename", "where", "classes")
 _SELECTION = ("standard_labels", "rename", "where", "leave_out", "max_loss")
+
+
+def with_former_defaults(written: dict[str, Any]) -> dict[str, Any]:
+    """Valid contents of params.yaml, with what they leave empty as the first release filled it."""
+
+    def filled(section: dict[str, Any] | None, defaults: dict[str, Any]) -> dict[str, Any]:
+        return defaults | {
+            key: value for key, value in (section or {}).items() if value is not None
+        }
+
+    idgcn = _FORMER_IDGCN | {"gamma": [0.01], "weight_decay": [1e-4]}
+    if written.get("protocol") in (None, "standard"):
+        idgcn["lambda1"] = [0.001, 0.01]
+    methods = dict(written["methods"])
+    if "idgcn" in methods:
+        methods["idgcn"] = filled(methods["idgcn"], idgcn)
+    return filled(written, {"class_weights": False}) | {"methods": methods}
 
 
 def agrees(spec: dict[str, Any], settings: dict[str, Any]) -> bool:
@@ -75,7 +93,8 @@ def _recorded(spec: dict[str, Any]) -> dict[str, Any]:
         final = spec["folds"] | _under("recipe", recipe)
         conditions = _under("conditions", spec["conditions"])
         conditions |= _under("conditions.confounds", conditions.pop("conditions.confounds"))
-        return _under("analysis", final) | conditions | {"method.grid": spec["method"]["grid"]}
+        grid = spec["method"]["grid"] | (_FORMER_IDGCN if recipe["method"] == "idgcn" else {})
+        return _under("analysis", final) | conditions | {"method.grid": grid}
     return {}
 
 

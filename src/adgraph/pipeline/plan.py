@@ -75,7 +75,7 @@ def make_plan(settings: Settings) -> Plan:
         CountEdges([step.task for step in graphs.values()]),
         *fits,
         ListRuns(runs),
-        Rank(tasks, runs, params.top_regions, params.seed, params.data.simulated),
+        Rank(tasks, runs, params.confounds, params.top_regions, params.seed, params.data.simulated),
         Report(tasks, runs, Procedure.of(params, settings.analyses)),
     ]
     return Plan(settings, steps)

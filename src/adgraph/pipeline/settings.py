@@ -68,13 +68,16 @@ _ZerosKept.add_constructor("tag:yaml.org,2002:int", _ZerosKept.number_or_text)
 
 
 def load_settings(path: Path = Path("params.yaml")) -> Settings:
+    return resolve(read_params(path))
+
+
+def read_params(path: Path = Path("params.yaml")) -> Any:
     yaml = YAML(typ="safe")
     yaml.Constructor = _ZerosKept
     try:
-        written = yaml.load(path)
+        return yaml.load(path)
     except (OSError, YAMLError) as error:
         raise StudyError(f"{path} cannot be read: {error}") from None
-    return resolve(written)
 
 
 def validated(kind: type[S], written: Any) -> S:
@@ -89,9 +92,9 @@ def resolve(written: Any) -> Settings:
     params = validated(SCHEMA, written)
     problems, sets, methods = Problems(_contradictions(params)), sources.feature_sets(params), {}
     measures = {column.measure.name for each in sets.values() for column in each.block().columns}
-    for name, entry in params.methods.items():
+    for name in params.methods:
         with problems.gathered():
-            method = _method(name, entry or {}, params.protocol)
+            method = _method(name, params)
             absent = {
                 key: [0.0] for key, measure in method.shares.items() if measure not in measures
             }
@@ -132,7 +135,8 @@ def _contradictions(params: Params) -> Iterator[str]:
         yield "params.yaml: confounds.batch may not hold the label."
 
 
-def _method(name: str, entry: dict[str, Any], protocol: str) -> Method:
+def _method(name: str, params: Params) -> Method:
+    entry = params.methods[name] or {}
     if name not in METHODS:
         if "estimator" not in entry:
             raise StudyError(
@@ -142,7 +146,13 @@ def _method(name: str, entry: dict[str, Any], protocol: str) -> Method:
         if [] in entry.values():
             raise StudyError(f"params.yaml: methods.{name} has a setting with no value to try.")
         return own_classifier(name, {key: as_list(value) for key, value in entry.items()})
+    method, written = METHODS[name], _written(name, entry)
+    if whole := method.ablation_of:  # from which it must differ in nothing else
+        written = _written(whole, params.methods.get(whole) or {}) | written
+    return method.tuning(params.protocol, **written)
 
+
+def _written(name: str, entry: dict[str, Any]) -> dict[str, list[Any]]:
     parameters, written, problems = METHODS[name].parameters, {}, Problems()
     for key, value in entry.items():
         if key not in parameters:
@@ -155,7 +165,7 @@ def _method(name: str, entry: dict[str, Any], protocol: str) -> Method:
             except ValidationError as error:
                 problems += _explain(error, "methods", name, key)
     problems.stop_if_any()
-    return METHODS[name].tuning(protocol, **written)
+    return written
 
 
 def _explain(error: ValidationError, *within: str) -> Iterator[str]:

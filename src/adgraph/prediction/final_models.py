@@ -7,11 +7,12 @@ from pathlib import Path
 from adgraph.analyses.final import Final
 from adgraph.analyses.fitting.model_files import read_description
 from adgraph.errors import StudyError
+from adgraph.pipeline.first_receipts import with_former_defaults
 from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.hashes import Hashes
-from adgraph.pipeline.plan import make_plan
-from adgraph.pipeline.receipts import why_outdated
-from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.plan import Plan, make_plan
+from adgraph.pipeline.receipts import read_receipt, why_outdated
+from adgraph.pipeline.settings import load_settings, read_params, resolve
 from adgraph.pipeline.stages.extract import Read
 from adgraph.pipeline.stages.subset import Join, Prepare
 from adgraph.pipeline.stages.train import Fit
@@ -51,7 +52,9 @@ def _current_models(study: Path) -> list[Path]:
     require_study(study)
     with chdir(study):
         plan, hashes = make_plan(load_settings()), Hashes()
-        frozen = [step for step in plan.of(Fit) if isinstance(step.analysis, Final)]
+        if any("spec" in read_receipt(step) for step in _frozen(plan)):
+            plan = make_plan(resolve(with_former_defaults(read_params())))
+        frozen = _frozen(plan)
         for step in (*plan.of(Read), *plan.of(Join), *plan.of(Prepare), *frozen):
             if reason := why_outdated(step, hashes, any_code=True):
                 raise StudyError(
@@ -62,3 +65,7 @@ def _current_models(study: Path) -> list[Path]:
     if models := [folder for folder in folders if (folder / "model.json").exists()]:
         return models
     raise StudyError(f"{study} has no final models: see final_models and methods in params.yaml.")
+
+
+def _frozen(plan: Plan) -> list[Fit]:
+    return [step for step in plan.of(Fit) if isinstance(step.analysis, Final)]

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
+from adgraph.analyses.fitting.calibration import most_probable
 from adgraph.analyses.fitting.model_files import Description, load_model, read_description
 from adgraph.data.block import Block
 from adgraph.data.confounds import batches
@@ -23,6 +24,7 @@ from adgraph.prediction.new_subjects import (
     conventions_of,
     read_subjects,
 )
+from adgraph.prediction.prevalence import Prevalence, Shares, at_prevalence
 from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
 from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
@@ -45,6 +47,7 @@ def predict(
     codes: Mapping[str, Mapping[Any, str]] | None = None,
     missing_values: Sequence[str | float] | None = None,
     method: str | None = None,
+    prevalence: Prevalence | None = None,
     other_people: bool = False,
     sheets: Path | str | None = None,
     **features_by_set: Paths | None,
@@ -53,6 +56,7 @@ def predict(
 
     The features are given under the name of their set, as in `desikan68="new/freesurfer"`.
     `columns` to `missing_values` replace the study's settings of these names under `data`.
+    `prevalence` is the first class's share among people like these, or the shares by class.
     Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
     applied), `coding` (the codes that the participants were read with), `validation` (metrics, if
     labels were given) and `not_validated` (a reason by ID).
@@ -73,6 +77,7 @@ def predict(
             "Install the version that made it, or copy the folder again if it is damaged."
         )
     frozen = load_model(folder, makers[model.module].model)
+    frozen, shares = at_prevalence(frozen, model, prevalence)
     inputs = Inputs(given[model.feature_set], adni, participants, label)
     reading = as_written(
         model,
@@ -92,7 +97,7 @@ def predict(
     features = frozen.preparation.apply(subjects.features, subjects.covariates)
     ids, classes = subjects.features.index, model.classes
     probabilities = pd.DataFrame(np.exp(frozen.log_probabilities(features)), ids, classes)
-    predicted = probabilities.to_numpy().argmax(axis=1)
+    predicted = most_probable(probabilities.to_numpy())
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model.features
     )
@@ -105,6 +110,7 @@ def predict(
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model.method,
         trained_on="simulated data" if model.simulated else "real data",
+        prevalence=_stated(shares),
     )
     table.insert(0, "prediction", np.array(classes)[predicted])
     if (adjustment := frozen.preparation.adjustment).sites:
@@ -122,7 +128,7 @@ def predict(
             probabilities,
             contributions,
             deviations,
-            table["unlike_training"],
+            table,
         )
 
     validation = validate(subjects, probabilities, table["in_training"], training, other_people)
@@ -135,6 +141,12 @@ def predict(
         "not_validated": validation.reasons,
     }
     return table
+
+
+def _stated(shares: Shares | None) -> str:
+    if shares is None:
+        return "as weighted in training"
+    return ", ".join(f"{name} {100 * share:.3g}%" for name, share in shares.items())
 
 
 def _listed(paths: Paths) -> list[str]:
@@ -167,7 +179,7 @@ def _write_sheets(
     probabilities: pd.DataFrame,
     contributions: pd.DataFrame,
     deviations: pd.DataFrame,
-    unlike_training: pd.Series,
+    table: pd.DataFrame,
 ) -> None:
     from adgraph.report.sheet import subject_sheet  # matplotlib is slow to import
 
@@ -177,11 +189,13 @@ def _write_sheets(
             participant_id=subject,
             task=model.task,
             method=model.method_label,
+            prediction=table["prediction"][subject],
+            prevalence=table["prevalence"][subject],
             probabilities=dict(probabilities.loc[subject]),
             contributions=dict(zip(block.columns, contributions.loc[subject], strict=True)),
             deviations=dict(zip(block.columns, deviations.loc[subject], strict=True)),
             reference_class=model.classes[-1],
-            unlike_training=bool(unlike_training[subject]),
+            unlike_training=bool(table["unlike_training"][subject]),
             validation=model.validation,
             simulated=model.simulated,
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from adgraph.report import methods_text
 from adgraph.report.blocks import Blocks
-from adgraph.report.figures import brains, curves, frequency
+from adgraph.report.figures import brains, curves, frequency, learned_graph
 from adgraph.report.figures import scores as score_figures
 from adgraph.report.finding import finding
 from adgraph.report.results import Results
@@ -28,6 +28,8 @@ def _few_labels(results: Results) -> Blocks:
     yield from score_figures.overview(results, "label-ratio")
     yield from score_figures.by_label_ratio(results)
     yield from _scores_and_tests(results, "label-ratio")
+    yield from learned_graph.before_and_after(results)
+    yield from scores.graph_change(results)
     yield from score_figures.ablations(results)
     yield from curves.sensitivity(results)
 
@@ -51,7 +53,7 @@ def _nested_cv_regions(results: Results) -> Blocks:
 
 
 def _generalisation(results: Results) -> Blocks:
-    yield from scores.scores(results, "leave-site-out")
+    yield from scores.unseen_sites(results)
     for experiment in ("label-ratio", "nested-cv", "leave-site-out"):
         yield from scores.subgroups(results, experiment)
     yield from scores.frozen(results)
@@ -82,6 +84,7 @@ def _regions(results: Results, experiment: str) -> Blocks:
     for method in results.featured_rankers(experiment):
         yield from brains.top_regions(results, experiment, method)
         yield from regions.by_task(results, experiment, method)
+    yield from regions.most_chosen(results, experiment)
     yield from regions.stability(results, experiment)
 
 

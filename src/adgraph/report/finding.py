@@ -1,6 +1,7 @@
 """The report's opening: what the study found, in plain words, and what to distrust."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,7 @@ def finding(results: Results) -> Blocks:
         sentences = [*_leader(results, experiment), *_regions(results, experiment)]
         if sentences:
             yield Text(" ".join(sentences), _LEADS.get(experiment, f"{ANALYSES[experiment]}."))
+    yield from _unseen_sites(results)
     yield from _other_warnings(results)
     yield from _leaders_table(results)
 
@@ -61,9 +63,9 @@ def _confound_warnings(results: Results) -> Blocks:
         yield Text(f"{text} reflect {risk}, and not the condition. {remedy}", lead, warning=True)
 
 
-def _against_chance(results: Results) -> pd.DataFrame:
+def _against_chance(results: Results, analyses: Iterable[str] = EXPERIMENTS) -> pd.DataFrame:
     """For each task, the method on brain measurements that is most clearly above chance."""
-    rows = results.rows("overall", experiment=list(EXPERIMENTS))
+    rows = results.rows("overall", experiment=list(analyses))
     imaging = [name for name, each in results.methods.items() if each.inputs != "demographics"]
     rows = rows[rows["method"].isin(imaging)].sort_values("p_chance_holm", kind="stable")
     best = rows.drop_duplicates(["experiment", "task"]).sort_index()
@@ -87,6 +89,23 @@ def _chance_warning(results: Results) -> Blocks:
         text += " There are few splits, so the test is weak: the standard protocol has more."
     lead = "Nothing clearly beats chance." if everywhere else "Some results may be chance."
     yield Text(text, lead, warning=True)
+
+
+def _unseen_sites(results: Results) -> Blocks:
+    for row in records(_against_chance(results, ["leave-site-out"])):
+        label, who = results.label(row.method), wording.tested_at_sites(results.size(row), row)
+        verdict = (
+            f"{label} is clearly above chance"
+            if row.shown
+            else f"no method that uses brain measurements is clearly above chance. "
+            f"{label} comes nearest"
+        )
+        yield Text(
+            f"In {row.task}, {verdict}, with a balanced accuracy of {percent(row.mean)}% (95% "
+            f"confidence interval {percent(row.ci_low)} to {percent(row.ci_high)}) over {who}.",
+            "On unseen sites.",
+            warning=not row.shown,
+        )
 
 
 def _other_warnings(results: Results) -> Blocks:
@@ -152,7 +171,7 @@ def _regions(results: Results, experiment: str) -> list[str]:
             f"the {listed(names)}, {way}" for way, names in by_direction.items()
         )
         unstable = f"That choice varies much between splits (stability {ranking.stability:.2f})."
-        named = f"In {ranking.task}, the regions that {label} chose most often are {regions}."
+        named = f"In {ranking.task}, the regions that {label} ranks highest are {regions}."
         return [named, unstable] if ranking.stability < _POOR_STABILITY else [named]
     return []
 
@@ -164,7 +183,7 @@ def _leaders_table(results: Results) -> Blocks:
     )
     for best in records(scores.drop_duplicates(["experiment", "task"])):
         leads = results.leads(best.experiment, best.task, best.method, "balanced_accuracy")
-        verdict = "Yes" if best.p_chance_holm < ALPHA else "Not shown"
+        [chosen] = records(results.rows("best", experiment=best.experiment, task=best.task))
         beaten = f"{(leads['p_holm'] < ALPHA).sum()} of {len(leads)}"
         rows.append(
             {
@@ -172,16 +191,17 @@ def _leaders_table(results: Results) -> Blocks:
                 "Task": best.task,
                 "Best method": results.label(best.method),
                 "Balanced accuracy (%)": wording.with_interval(best.mean, best),
-                "Above chance": verdict,
+                "Corrected for the choice": wording.with_interval(chosen.corrected, chosen),
+                "Above chance": wording.verdict(best.p_chance_holm),
                 "Methods clearly behind": beaten if len(leads) else None,
             }
         )
     yield from Table.of(
         "best_methods",
         "The best method in each task",
-        "With 95% confidence intervals. Both verdicts are at the 5% level, corrected for "
-        "overlapping splits and for the number of methods. The best of several scores is a little "
-        "optimistic.",
+        "With 95% confidence intervals. The best of several scores is optimistic, so quote the one "
+        "that is corrected for the choice (bootstrap bias correction). Both verdicts are at the "
+        "5% level, corrected for overlapping splits and for the number of methods.",
         rows,
     )
 

@@ -52,6 +52,8 @@ def departures(results: Results) -> Blocks:
             "feature selection for Alzheimer's disease identification. MICCAI.",
             "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
             "Machine Learning 52.",
+            "Tsamardinos I, Greasidou E, Borboudakis G (2018). Bootstrapping the out-of-sample "
+            "predictions for efficient and accurate cross-validation. Machine Learning 107.",
             "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection "
             "algorithms. Journal of Machine Learning Research 18(174).",
         ],
@@ -139,7 +141,10 @@ def _nested_cv(results: Results) -> str:
     if targets := settings.clinical_targets:
         sentences.append(f"Feature selection had {listed(targets)} as targets beside the label.")
     if results.runs("leave-site-out"):
-        sentences.append("The procedure was repeated with each site that has every class held out.")
+        sentences.append(
+            "The procedure was repeated with each site held out in turn, and these "
+            "predictions were pooled. Their intervals include the variance between sites."
+        )
     if results.runs("permutation"):
         sentences.append(f"It was tested against {settings.permutations} shuffles of the labels.")
     sentences.append(f"The methods were: {_names(results, 'nested-cv')}.")
@@ -153,10 +158,19 @@ def _statistics(results: Results) -> str:
         "the labels."
     )
     return (
-        "Scores are means over splits. Confidence intervals and paired t-tests use the variance "
-        "correction of Nadeau and Bengio (2003), with Holm's correction over all pairs of methods "
-        "in a task. Balanced accuracy was tested against chance in the same way, one-sided. "
-        f"Regions were ranked by the share of splits in which they were in the top {results.top} "
-        "or, for LASSO and graph matching, were selected; the stability of that choice is the "
-        "index of Nogueira et al. (2018)." + confounds * (not results.rows("confounds").empty)
+        "Scores are means over splits. Their confidence intervals (Wilson's) and the paired "
+        "t-tests use the variance over people of each person's part in the score, doubled "
+        "because the same people also train the models. Holm's correction covers all pairs of "
+        "methods in a task. Balanced accuracy was tested against chance in the same way, "
+        "one-sided. The best method's score was corrected for its choice by bootstrap "
+        "(Tsamardinos et al. 2018). Other intervals over splits use the variance of "
+        "Nadeau and Bengio (2003). "
+        f"A split chose the regions in its top {results.top} or, for LASSO and graph matching, "
+        "those that it selected; the stability of that choice is the index of Nogueira et al. "
+        "(2018). Regions were ranked by how often they were chosen. For LASSO and graph matching, "
+        "and over tasks, each choice was weighted by the share of the region's variance that lay "
+        "between the classes in that split's labelled subjects. Effect sizes are Hedges' g, with "
+        "t-tests corrected by the method of Benjamini and Hochberg."
+        + confounds
+        * (not results.rows("confounds").empty)
     )

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Run, Task
+from adgraph.analyses.catalog import ANALYSES
 from adgraph.data.block import Block, Column
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
 from adgraph.params import Confounds, Params, S
+from adgraph.scoring.diagnostics import DIAGNOSTICS
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -91,7 +93,7 @@ class Results:
 
     @property
     def ablations(self) -> list[str]:
-        return [name for name, method in self.methods.items() if method.ablation]
+        return [name for name, method in self.methods.items() if method.ablation_of]
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
         """The rows of a summary table that have the wanted value, or one of a list of values."""
@@ -99,6 +101,20 @@ class Results:
         for column, value in wanted.items():
             rows = rows[rows[column].isin(value if isinstance(value, list) else [value])]
         return rows
+
+    @cached_property
+    def graph_changes(self) -> pd.DataFrame:
+        """A row for each task and method that learns its graph, with the diagnostics' means."""
+        rows = self.rows("diagnostics", experiment="label-ratio")
+        keys = rows.loc[rows["metric"] == "graph_shift", ["task", "method"]]
+        means = rows.pivot(index=["task", "method"], columns="metric", values="mean")
+        return keys.join(means.reindex(columns=list(DIAGNOSTICS)), on=["task", "method"])
+
+    def size(self, row: Any) -> int:
+        """The number of people in the task of a summary table's row."""
+        sizes, experiment = self.class_sizes, ANALYSES[row.experiment].experiments[0]
+        own = (sizes["experiment"] == experiment) & (sizes["task"] == row.task)
+        return int(sizes.loc[own, "people"].sum())
 
     def label(self, method: str) -> str:
         return self.methods[method].label if method in self.methods else method

@@ -20,6 +20,8 @@ def subject_sheet(
     participant_id: str,
     task: str,
     method: str,
+    prediction: str,
+    prevalence: str,
     probabilities: Mapping[str, float],
     contributions: Mapping[Column, float],
     deviations: Mapping[Column, float],
@@ -31,6 +33,7 @@ def subject_sheet(
     """An HTML page that needs no other file.
 
     Args:
+        prevalence: The class shares that the probabilities assume, in words.
         probabilities: By class.
         contributions: By feature column, the log-odds towards the predicted class.
         deviations: By feature column, the z-score against `reference_class`.
@@ -53,7 +56,8 @@ def subject_sheet(
         task=task,
         method=method,
         probabilities=probabilities,
-        prediction=max(probabilities, key=probabilities.__getitem__),
+        prediction=prediction,
+        prevalence=prevalence,
         drivers=drivers,
         image=_deviation_image(deviations, simulated),
         reference_class=reference_class,

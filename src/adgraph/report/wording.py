@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from adgraph.analyses import catalog
-from adgraph.scoring.statistics import SMALLEST_CELL
+from adgraph.scoring.statistics import ALPHA, SMALLEST_CELL
 
 GAP = "–"
 ANALYSES = {name: analysis.title for name, analysis in catalog.ANALYSES.items()}
@@ -52,10 +52,20 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
+def verdict(p: float) -> str:
+    return "Yes" if p < ALPHA else "Not clearly"
+
+
+def tested_at_sites(people: int, row: Any) -> str:
+    """Whom a row of overall.tsv for leave-site-out has tested, out of the task's `people`."""
+    share = f"all {people:,}" if row.tested == people else f"{row.tested:,} of {people:,}"
+    return f"{share} people, at {counted(row.n, 'site')}"
+
+
 def direction(row: Any) -> str:
     """How a row of regions.tsv differs between its classes."""
     if pd.isna(row.direction):
-        return "no difference"
+        return f"not clearly different between {row.positive} and {row.reference}"
     return f"{row.direction} in {row.positive} than {row.reference}"
 
 

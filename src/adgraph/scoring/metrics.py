@@ -3,38 +3,44 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.interface import Floats, Ints, Mask
 
 METRICS = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc")
+# Sums are rounded to these, so that equally good predictions tie exactly.
+DIGITS = 12
 
 
-def classification_metrics(truth: ArrayLike, scores: ArrayLike) -> dict[str, float]:
-    """Score (subjects, classes) `scores`, whose largest value in a row is the prediction.
+def classification_metrics(
+    truth: ArrayLike, scores: ArrayLike, predictions: Ints | None = None
+) -> dict[str, float]:
+    """Score (subjects, classes) `scores`, whose largest in a row is by default the prediction.
 
     With more than two classes, sensitivity, specificity and AUC are one-against-rest means over the
     classes present. A metric that needs a class which `truth` lacks is NaN.
     """
-    truth, scores = np.asarray(truth), np.asarray(scores, dtype=float)
-    predictions = scores.argmax(axis=1)
-    present = np.unique(truth)
-    targets = [0] if scores.shape[1] == 2 else present
-    evidence = class_evidence(scores)
-    sensitivity, specificity, area = np.mean(
-        [
-            (
-                _share(predictions[truth == target] == target),
-                _share(predictions[truth != target] != target),
-                auc(truth == target, evidence[:, target]),
-            )
-            for target in targets
-        ],
-        axis=0,
+    totals = metric_parts(np.asarray(truth), np.asarray(scores, dtype=float), predictions).sum(
+        axis=0
     )
-    balanced = balanced_accuracy(truth, predictions) if len(present) > 1 else np.nan
-    values = (_share(predictions == truth), balanced, sensitivity, specificity, area)
-    return dict(zip(METRICS, map(float, values), strict=True))
+    return dict(zip(METRICS, map(float, totals.round(DIGITS)), strict=True))
+
+
+def metric_parts(truth: Ints, scores: Floats, predictions: Ints | None = None) -> Floats:
+    """(subjects, metrics): each subject's part in each of the `METRICS`, which is their sum."""
+    predictions = scores.argmax(axis=1) if predictions is None else predictions
+    present = np.unique(truth)
+    right, evidence = predictions == truth, class_evidence(scores)
+    against_rest = [
+        (
+            _among(truth == target, right),
+            _among(truth != target, predictions != target),
+            _auc_parts(truth == target, evidence[:, target]),
+        )
+        for target in ([0] if scores.shape[1] == 2 else present)
+    ]
+    recalls = [_among(truth == each, right) for each in (present if len(present) > 1 else [-1])]
+    return np.array([right / len(right), np.mean(recalls, 0), *np.mean(against_rest, 0)]).T
 
 
 def balanced_accuracy(truth: ArrayLike, predictions: ArrayLike) -> Any:
@@ -50,19 +56,6 @@ def class_evidence(scores: Floats) -> Floats:
     return scores - scores[:, ::-1] if scores.shape[1] == 2 else scores
 
 
-def auc(positive: Mask, evidence: Floats) -> float:
-    """The chance that a positive subject outranks a negative one, with ties counting half.
-
-    scikit-learn's checks on each of the thousands of calls would double the time of `rank`.
-    """
-    negatives = np.sort(evidence[~positive])
-    if not positive.any() or not negatives.size:
-        return np.nan
-    below = np.searchsorted(negatives, evidence[positive], side="left")
-    up_to = np.searchsorted(negatives, evidence[positive], side="right")
-    return float((below + up_to).mean() / (2 * negatives.size))
-
-
 def roc_curve(positive: Mask, evidence: Floats, false_positive_rates: Floats) -> Floats:
     """The true-positive rate at each given rate: the top of a step, and a slope through ties."""
     _, level = np.unique(-evidence, return_inverse=True)
@@ -71,5 +64,23 @@ def roc_curve(positive: Mask, evidence: Floats, false_positive_rates: Floats) ->
     return np.asarray(np.interp(false_positive_rates, alarms, hits))
 
 
-def _share(flags: NDArray[np.bool_]) -> float:
-    return float(flags.mean()) if flags.size else np.nan
+def _among(chosen: Mask, credit: Floats | Mask) -> Floats:
+    """The parts of the mean `credit` of the chosen subjects."""
+    return np.asarray(chosen * credit / (np.count_nonzero(chosen) or np.nan))
+
+
+def _auc_parts(positive: Mask, evidence: Floats) -> Floats:
+    """The AUC is the chance that a positive subject outranks a negative one, ties counting half.
+
+    Each subject has the share of their pairs that are in order (DeLong et al. 1988). That counts
+    every pair twice, so one AUC is taken off again.
+    """
+    parts = _among(positive, _share_below(evidence[~positive], evidence))
+    parts += _among(~positive, 1 - _share_below(evidence[positive], evidence))
+    return np.asarray(parts - parts.mean() / 2)
+
+
+def _share_below(others: Floats, values: Floats) -> Floats:
+    others = np.sort(others)
+    places = np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")
+    return np.asarray(places / (2 * len(others) or np.nan))

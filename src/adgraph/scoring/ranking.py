@@ -4,29 +4,29 @@ import numpy as np
 import pandas as pd
 
 from adgraph.methods.interface import Mask
-from adgraph.scoring.finished_runs import FinishedRun, Rows
+from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
+from adgraph.scoring.metrics import DIGITS
 from adgraph.scoring.statistics import stability_index
 from adgraph.scoring.top_regions import top_regions
 
 
 def region_rows(run: FinishedRun, top: int) -> Rows:
-    """Regions by how often they were chosen, each with the first class's effect against the last.
+    """A method's ranking, with the effect of each region, which has no part in it.
 
-    The effect describes all of the task's subjects. It has no part in the ranking.
+    A method that `selects` takes most features in most splits, some only to cancel the noise of
+    others. So its ranking is by `separation`, which counts where a feature was chosen.
     """
-    classes, effect = run.task.classes, run.task.effects[run.regions].to_numpy()
+    classes, chosen = run.task.classes, _chosen(run, top)
     regions = pd.DataFrame(
         {
             "region": run.regions,
-            "frequency": _chosen(run, top).mean(axis=0),
-            "importance": run.importance.mean(axis=0),
-            "effect_size": effect,
-            "direction": np.select([effect < 0, effect > 0], ["lower", "higher"], ""),
+            "frequency": chosen.mean(axis=0),
+            "importance": run.by_region("importance").mean(axis=0),
+            "separation": (chosen * run.by_region("separation")).mean(axis=0),
         }
-    )
+    ).join(run.task.effects, on="region")
     key = run.key | {"positive": classes[0], "reference": classes[-1]}
-    for row in _ranked(regions).to_dict("records"):
-        yield key | {str(name): value for name, value in row.items()}
+    yield from _ranked(regions, "separation" if run.method.selects else "frequency", key)
 
 
 def stability_rows(run: FinishedRun, top: int) -> Rows:
@@ -44,24 +44,29 @@ def in_top(regions: pd.DataFrame, top: int) -> pd.Series:
 
 
 def regions_over_tasks(regions: pd.DataFrame, top: int) -> Rows:
-    """Each method's ranking by mean frequency, and the number of tasks whose top holds a region."""
+    """Each method's ranking over its tasks, and the number of tasks whose top holds a region.
+
+    It is by `separation`, so that what is chosen in a task at chance counts for little.
+    """
     marked = regions.assign(tasks=in_top(regions, top))
+    means = dict.fromkeys(("frequency", "importance", "separation"), "mean")
     for (experiment, method), rows in marked.groupby(["experiment", "method"], sort=False):
-        pooled = rows.groupby("region", as_index=False).agg(
-            frequency=("frequency", "mean"),
-            importance=("importance", "mean"),
-            tasks=("tasks", "sum"),
-        )
-        key = {"experiment": experiment, "method": method}
-        for row in _ranked(pooled).to_dict("records"):
-            yield key | {str(name): value for name, value in row.items()}
+        pooled = rows.groupby("region", as_index=False).agg(means | {"tasks": "sum"})
+        yield from _ranked(pooled, "separation", {"experiment": experiment, "method": method})
+
+
+def ranked_by(regions: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """In order of a column, and then of importance."""
+    # Rounding keeps the order of a sum from breaking a tie.
+    order = np.lexsort((-regions["importance"], -regions[measure].round(DIGITS)))
+    return regions.iloc[order].assign(rank=np.arange(1, len(regions) + 1))
 
 
 def _chosen(run: FinishedRun, top: int) -> Mask:
-    return run.importance > 0 if run.method.selects else top_regions(run.importance, top)
+    importance = run.by_region("importance")
+    return importance > 0 if run.method.selects else top_regions(importance, top)
 
 
-def _ranked(regions: pd.DataFrame) -> pd.DataFrame:
-    # Rounding keeps the order of a sum from breaking a tie.
-    order = np.lexsort((-regions["importance"], -regions["frequency"].round(12)))
-    return regions.iloc[order].assign(rank=np.arange(1, len(regions) + 1))
+def _ranked(regions: pd.DataFrame, measure: str, key: Row) -> Rows:
+    for row in ranked_by(regions, measure).to_dict("records"):
+        yield key | {str(name): value for name, value in row.items()}

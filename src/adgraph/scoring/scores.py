@@ -5,13 +5,14 @@ from itertools import combinations, product
 
 import numpy as np
 
-from adgraph.methods.interface import Floats
 from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
 from adgraph.scoring.metrics import METRICS, class_evidence, roc_curve
-from adgraph.scoring.statistics import corrected_estimate, holm
+from adgraph.scoring.predictions import Score
+from adgraph.scoring.statistics import holm, optimism
 
 # The papers compare accuracy; balanced accuracy is the one that unequal classes do not flatter.
-COMPARED = ("balanced_accuracy", "accuracy")
+_PRIMARY = "balanced_accuracy"
+COMPARED = (_PRIMARY, "accuracy")
 ROC_GRID = np.arange(101) / 100
 
 
@@ -19,24 +20,38 @@ def score_rows(run: FinishedRun) -> Rows:
     """Each metric at each label ratio."""
     key = run.key | {"positive": run.task.classes[0]}
     for ratio, metric in product(np.unique(run.ratios), METRICS):
-        score = run.summarise(run.at_ratio(metric, ratio))
+        score = run.predictions.summarise(metric, ratio)
         yield key | {"label_ratio": ratio or np.nan, "metric": metric} | score
 
 
 def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
     """One task's methods over all label ratios, best first, each tested against chance."""
-    runs = _on_all_splits(rivals)
-    chance = 1 / len(runs[0].task.classes)
-    scores = [run.metrics["balanced_accuracy"] for run in runs]
-    p = [run.estimate(score).p_above(chance) for run, score in zip(runs, scores, strict=True)]
-    rows = [
-        run.key
-        | run.summarise(score)
-        | {name: run.estimate(run.metrics[name]).mean for name in ("accuracy", "auc")}
-        | {"chance": chance, "p_chance": plain, "p_chance_holm": adjusted}
-        for run, score, plain, adjusted in zip(runs, scores, p, holm(p), strict=True)
-    ]
+    chance, rows = 1 / len(rivals[0].task.classes), []
+    for run in _on_all_splits(rivals):
+        own = run.predictions
+        p = own.estimate(own.score(_PRIMARY)).p_above(chance)
+        rows.append(
+            run.key
+            | own.summarise(_PRIMARY)
+            | {name: own.score(name).by_split.mean() for name in ("accuracy", "auc")}
+            | {"chance": chance, "p_chance": p, "tested": len(np.unique(own.subjects))}
+        )
+    for row, adjusted in zip(rows, holm([row["p_chance"] for row in rows]), strict=True):
+        row["p_chance_holm"] = adjusted
     yield from sorted(rows, key=lambda row: -row["mean"])
+
+
+def best_rows(rivals: Sequence[FinishedRun]) -> Rows:
+    """One task's best balanced accuracy, and that less what it gained by being chosen."""
+    runs = _on_all_splits(rivals)
+    scores = [run.predictions.score(_PRIMARY) for run in runs]
+    means = np.array([score.by_split.mean() for score in scores])
+    best = runs[means.argmax()]
+    gained = optimism(means, np.array([best.predictions.by_group(score) for score in scores]))
+    row = best.predictions.summarise(_PRIMARY)
+    moved = {"corrected": row["mean"], "ci_low": row["ci_low"], "ci_high": row["ci_high"]}
+    corrected = {name: np.maximum(value - gained, 0) for name, value in moved.items()}
+    yield best.key | {"methods": len(runs), "mean": row["mean"]} | corrected
 
 
 def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
@@ -46,10 +61,11 @@ def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
     """
     ratios = np.unique(np.concatenate([run.ratios for run in rivals]))
     for metric in COMPARED:
-        pooled = {run: run.metrics[metric] for run in _on_all_splits(rivals)}
+        pooled = {run: run.predictions.score(metric) for run in _on_all_splits(rivals)}
         yield from _pairs(pooled, {"metric": metric})
         for ratio in ratios[ratios > 0]:
-            scores = {run: run.at_ratio(metric, ratio) for run in rivals if ratio in run.ratios}
+            there = (run for run in rivals if (run.ratios == ratio).any())
+            scores = {run: run.predictions.score(metric, ratio) for run in there}
             yield from _pairs(scores, {"metric": metric, "label_ratio": ratio})
 
 
@@ -57,10 +73,11 @@ def roc_rows(run: FinishedRun) -> Rows:
     """A two-class task's ROC curve, averaged over the splits of its largest label ratio."""
     if len(run.task.classes) > 2:
         return
+    largest = run.ratios.index[run.ratios == run.ratios.max()]
     curves = [
         roc_curve(truth == 0, class_evidence(scores)[:, 0], ROC_GRID)
-        for (truth, scores), ratio in zip(run.outcomes, run.ratios, strict=True)
-        if ratio == run.ratios.max() and np.ptp(truth)
+        for truth, scores in (run.predictions.outcomes[split] for split in largest)
+        if np.ptp(truth)
     ]
     if curves:
         for false_rate, true_rate in zip(ROC_GRID, np.mean(curves, axis=0), strict=True):
@@ -73,15 +90,11 @@ def _on_all_splits(rivals: Sequence[FinishedRun]) -> list[FinishedRun]:
     return [run for run in rivals if len(run.splits) == most]
 
 
-def _pairs(scores: dict[FinishedRun, Floats], key: Row) -> Rows:
+def _pairs(scores: dict[FinishedRun, Score], key: Row) -> Rows:
     rows: list[Row] = []
-    numbers = {run: run.splits.index.to_numpy() for run in scores}
     for first, second in combinations(scores, 2):
-        _, mine, theirs = np.intersect1d(numbers[first], numbers[second], return_indices=True)
-        differences = np.full(len(scores[first]), np.nan)
-        differences[mine] = scores[first][mine] - scores[second][theirs]
-        gap = first.estimate(differences)
-        plain = corrected_estimate(differences, first.sizes[0], np.inf)
+        difference, own = scores[first] - scores[second], first.predictions
+        gap, plain = own.estimate(difference), own.plain_estimate(difference)
         ci_low, ci_high = gap.interval(-1, 1)
         rows.append(
             first.key

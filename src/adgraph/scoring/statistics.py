@@ -1,6 +1,6 @@
 """Intervals, tests and indices for scores that come from overlapping splits of one cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,11 @@ from adgraph.methods.interface import Floats, Mask
 ALPHA = 0.05
 # No figure is given for fewer people than this.
 SMALLEST_CELL = 5
+# A person sways a score twice: when they are tested, and through the models that learn from them.
+# Their answers show the first part only. Without a signal the two are equal, and else the second
+# is the smaller.
+_BOTH_ROLES = 2
+_RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,29 @@ class Estimate:
     error: float
     freedom: float
 
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% confidence interval."""
+        return float(stdtrit(self.freedom, 1 - ALPHA / 2) * self.error)
+
     def interval(self, low: float = -np.inf, high: float = np.inf) -> tuple[float, float]:
         """The 95% confidence interval, cut to the values that the score can take."""
-        half = stdtrit(self.freedom, 1 - ALPHA / 2) * self.error
-        lower, upper = np.clip([self.mean - half, self.mean + half], low, high)
+        lower, upper = np.clip([self.mean - self.margin, self.mean + self.margin], low, high)
         return float(lower), float(upper)
+
+    def share_interval(self, people: int) -> tuple[float, float]:
+        """Wilson's interval, for a score from 0 to 1. Near an end it reaches further inwards."""
+        variance = self.mean * (1 - self.mean)
+        # z^2 / n, for the number n of independent answers that would give this margin.
+        pull = self.margin**2 / (variance + 1 / people)
+        half = np.sqrt(pull * variance + pull**2 / 4)
+        lower, upper = ((self.mean + pull / 2 + np.array([-half, half])) / (1 + pull)).clip(0, 1)
+        return float(lower), float(upper)
+
+    def columns(self, interval: tuple[float, float]) -> dict[str, float]:
+        """As in the summary tables."""
+        row = {"mean": self.mean, "sd": self.sd, "n": self.n}
+        return row | {"ci_low": interval[0], "ci_high": interval[1]}
 
     def p_above(self, null: float) -> float:
         return float(stdtr(self.freedom, (null - self.mean) / self.error))
@@ -36,7 +59,7 @@ class Estimate:
         return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
 
 
-def corrected_estimate(
+def estimate_over_splits(
     values: ArrayLike, n_test: ArrayLike, n_rest: ArrayLike, strata: ArrayLike = 0
 ) -> Estimate:
     """Nadeau and Bengio's estimate from J splits: its variance is s^2 (1/J + n_test / n_rest).
@@ -67,6 +90,39 @@ def corrected_estimate(
     return Estimate(float(scores.mean()), float(scores.std(ddof=1)), count, float(error), freedom)
 
 
+def estimate_over_people(plain: Estimate, influence: Floats, people: int) -> Estimate:
+    """The `plain` mean, with its error from the `influence` of each independent person on it."""
+    # One more answer that went the other way: a faultless test is no certainty.
+    variance = _BOTH_ROLES * influence @ influence + people**-2
+    return replace(plain, error=float(np.sqrt(variance)), freedom=people - 1)
+
+
+def with_site_variance(over_people: Estimate, by_site: Floats) -> Estimate:
+    """Add as much as the sites' influences vary beyond their people's (Satterthwaite 1946)."""
+    sites, within = len(by_site), over_people.error**2
+    if sites < 2:
+        return replace(over_people, n=sites)
+    between = max(float(by_site @ by_site) * sites / (sites - 1) - within, 0)
+    freedom = (within + between) ** 2 / (within**2 / over_people.freedom + between**2 / (sites - 1))
+    return replace(over_people, n=sites, error=float(np.sqrt(within + between)), freedom=freedom)
+
+
+def optimism(means: Floats, influence: Floats) -> float:
+    """What the best of several methods' `means` gained by being chosen (Tsamardinos et al. 2018).
+
+    Each bootstrap sample of people chooses a method, and those whom it left out score that choice.
+    `influence` is (methods, people). Samples are made to differ as much as cohorts do.
+    """
+    random, people = np.random.default_rng(0), influence.shape[1]
+    spread, best, losses = np.sqrt(_BOTH_ROLES) * influence, means.argmax(), []
+    for _ in range(_RESAMPLES):
+        drawn = np.bincount(random.integers(people, size=people), minlength=people)
+        chosen = (means + spread @ drawn).argmax()
+        left_out = means + spread @ (drawn == 0) * people / max(np.sum(drawn == 0), 1)
+        losses.append(left_out[best] - left_out[chosen])
+    return max(float(np.mean(losses)), 0.0)
+
+
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's adjusted p-values. A NaN stays NaN, and is not counted as a test."""
     p = np.asarray(p_values, dtype=float)
@@ -90,11 +146,3 @@ def stability_index(selected: Mask) -> float:
     if len(selected) < 2 or share in (0, 1):
         return np.nan
     return float(1 - selected.var(axis=0, ddof=1).mean() / (share * (1 - share)))
-
-
-def hedges_g(first: Floats, second: Floats) -> Floats:
-    """For each column, the first group's mean less the second's, in pooled SDs and unbiased."""
-    freedom = len(first) + len(second) - 2
-    sd = np.sqrt((len(first) * first.var(axis=0) + len(second) * second.var(axis=0)) / freedom)
-    gap = first.mean(axis=0) - second.mean(axis=0)
-    return np.asarray(gap / np.where(sd > 0, sd, np.nan) * (1 - 3 / (4 * freedom - 1)))

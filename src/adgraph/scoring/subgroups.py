@@ -15,7 +15,7 @@ def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
     """One task's methods. Each person counts once, with the share of right predictions."""
     task = rivals[0].task
     covariates = task.dataset.covariates
-    members = [task.truth == number for number in range(len(task.classes))]
+    members = [task.dataset.outcome.labels == number for number in range(len(task.classes))]
     groups: dict[tuple[str, str], Mask] = {}
     for by in filter(covariates.__contains__, ("age", "sex", "site")):
         values = _age_bands(covariates[by]) if by == "age" else covariates[by]

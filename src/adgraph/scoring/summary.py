@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
 from adgraph.scoring import diagnostics, ranking, scores
 from adgraph.scoring.finished_runs import FinishedRun, Row
 from adgraph.scoring.subgroups import subgroup_rows
@@ -12,14 +10,16 @@ _RUN = "experiment task method"
 _SCORE = "mean sd n ci_low ci_high"
 SHARED_TABLES = {
     "scores": f"experiment task positive method label_ratio metric {_SCORE}",
-    "overall": f"{_RUN} {_SCORE} accuracy auc chance p_chance p_chance_holm",
+    "overall": f"{_RUN} {_SCORE} accuracy auc chance p_chance p_chance_holm tested",
+    "best": f"{_RUN} methods mean corrected ci_low ci_high",
     "comparisons": f"{_RUN} other label_ratio metric difference ci_low ci_high n "
     "p_plain p_corrected p_holm",
     "roc": f"{_RUN} false_positive_rate true_positive_rate",
     "subgroups": f"{_RUN} by group people accuracy balanced_accuracy ci_low ci_high",
     "confounds": "experiment task predictor variables balanced_accuracy chance p p_holm",
-    "regions": f"{_RUN} region rank frequency importance effect_size direction positive reference",
-    "regions_over_tasks": "experiment method region rank frequency importance tasks",
+    "regions": f"{_RUN} region rank frequency importance effect_size direction positive reference "
+    "separation ci_low ci_high p p_fdr",
+    "regions_over_tasks": "experiment method region rank frequency importance tasks separation",
     "stability": f"{_RUN} stability mean_chosen n",
     "diagnostics": f"{_RUN} metric {_SCORE}",
     "settings": f"{_RUN} setting value share",
@@ -47,6 +47,7 @@ def of_rivals(rivals: Sequence[FinishedRun]) -> dict[str, Iterable[Row]]:
         return {}
     return {
         "overall": scores.overall_rows(classifiers),
+        "best": scores.best_rows(classifiers),
         "comparisons": scores.comparison_rows(classifiers),
         "subgroups": subgroup_rows(classifiers),
     }
@@ -57,7 +58,7 @@ def _plot_rows(run: FinishedRun) -> list[Row]:
     n_train, n_test = run.splits["n_train"].sum(), run.splits["n_test"].sum()
     ratios = run.splits["label_ratio"].fillna(round(n_train / (n_train + n_test), 2))
     key = run.key | {"series": f"{run.task.name}: {run.method.name} ({run.analysis})"}
-    accuracies = pd.Series(run.metrics["balanced_accuracy"], run.splits.index)
+    accuracies = run.predictions.score("balanced_accuracy").by_split
     return [
         key | {"label_ratio": ratio, "balanced_accuracy": score}
         for ratio, score in accuracies.groupby(ratios).mean().items()

@@ -81,6 +81,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         f"{model['validation']['balanced_accuracy']:.3f}. For research use only.",
         write_table(guarded(table).set_index("participant_id"), table.attrs["excluded"], output),
     ]
+    lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
     lines += _coding(table.attrs["coding"])
     if not model["beats_chance"]:
         lines.append("This model is not shown to beat chance, so everyone gets the class shares.")

@@ -29,7 +29,7 @@ def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibratio
     from scipy.optimize import minimize  # slow to import
 
     n_classes = scores.shape[1]
-    doubt = 1 / (np.bincount(labels, minlength=n_classes)[labels, None] + 2)
+    doubt = 1 / (np.bincount(labels, weights, n_classes)[labels, None] + 2)
     targets = np.where(np.eye(n_classes, dtype=bool)[labels], 1 - doubt, doubt / (n_classes - 1))
     unit = np.std(scores - scores.mean(axis=1, keepdims=True)) or 1.0
 
@@ -55,19 +55,29 @@ def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:
     return 2 * (likelihood(scores) - likelihood(0 * scores)) > _LEAST_Z**2
 
 
-def probability_metrics(truth: Ints, probabilities: Floats) -> dict[str, float]:
+def most_probable(probabilities: Floats) -> Ints:
+    """A tie, as from a model that knows nothing, goes to the later class, such as the controls."""
+    return np.asarray(probabilities.shape[1] - 1 - probabilities[:, ::-1].round(6).argmax(axis=1))
+
+
+def probability_metrics(
+    truth: Ints, probabilities: Floats, weights: Floats | None = None
+) -> dict[str, float]:
     """The classification metrics, and how well calibrated the probabilities are.
 
     `brier` is half the squared distance to the true class, the usual score for two classes.
     `calibration_error` is the mean gap between confidence and accuracy, in ten bins of confidence.
+    `weights` give the classes the shares that the probabilities assume, in these and in `log_loss`.
     """
+    shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
     observed = np.eye(probabilities.shape[1])[truth]
     confidence = probabilities.max(axis=1)
-    gap = (probabilities.argmax(axis=1) == truth) - confidence
+    predicted = most_probable(probabilities)
+    gap = (predicted == truth) - confidence
     bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
     of_truth = probabilities[observed == 1].clip(np.finfo(float).eps)
-    return classification_metrics(truth, probabilities) | {
-        "brier": float(np.mean(np.sum((probabilities - observed) ** 2, axis=1)) / 2),
-        "log_loss": float(-np.mean(np.log(of_truth))),
-        "calibration_error": float(np.abs(np.bincount(bins, gap)).sum() / len(truth)),
+    return classification_metrics(truth, probabilities, predicted) | {
+        "brier": float(shares @ np.sum((probabilities - observed) ** 2, axis=1) / 2),
+        "log_loss": float(-shares @ np.log(of_truth)),
+        "calibration_error": float(np.abs(np.bincount(bins, shares * gap)).sum()),
     }

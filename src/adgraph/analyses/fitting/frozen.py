@@ -16,7 +16,7 @@ from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
 from adgraph.analyses.fitting.members import Members, Sketches, distances_of
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.analyses.fitting.result import Cost
-from adgraph.analyses.fitting.tuning import make_split
+from adgraph.analyses.fitting.tuning import subject_weights
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import cross_validation_splits, derive_seed
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
@@ -96,12 +96,13 @@ def freeze(
     groups = dataset.strata.groups
     if not beats_chance(scores, labels, 1 / np.bincount(groups)[groups]):
         scores[:] = 0  # so everyone gets the class shares
-    everyone = np.ones(len(labels), bool)
-    weights = make_split(labels, everyone, ~everyone, seed, conditions.class_weights).weights
+    weights = subject_weights(labels, conditions.class_weights)
     probabilities = np.empty_like(scores)
     for partition in partitions:
         rest = partition.train
-        calibration = fit_calibration(scores[rest], labels[rest], weights[rest])
+        calibration = fit_calibration(
+            scores[rest], labels[rest], subject_weights(labels[rest], conditions.class_weights)
+        )
         probabilities[~rest] = np.exp(calibration.log_probabilities(scores[~rest]))
 
     final = fit(dataset, seed=seed)
@@ -121,7 +122,7 @@ def freeze(
     frozen = Frozen(
         method.model, final.setting, final.state, final.preparation, calibration, norms, members
     )
-    return frozen, probability_metrics(labels, probabilities), cost + final.cost
+    return frozen, probability_metrics(labels, probabilities, weights), cost + final.cost
 
 
 def _score_scale(method: Method, fitted: Fitted, seen: Floats) -> tuple[Floats | float, float]:

@@ -23,6 +23,8 @@ from adgraph.files import read_json, write_json
 from adgraph.methods.interface import Model
 
 FORMAT = 2
+# By module, what a model had that was saved before it could be set.
+_FORMER_SETTINGS = {"idgcn": {"edge_sign": 1}}
 
 
 class Recipe(BaseModel):
@@ -52,6 +54,7 @@ class Description(Recipe):
     """`module` is the last part of its model's name, and `validation` is out of fold.
 
     `people` counts its training subjects, and `software` names what made their features.
+    Its probabilities assume the `class_shares`, which format 1 does not record.
     """
 
     module: str
@@ -59,6 +62,7 @@ class Description(Recipe):
     features: list[str]
     validation: dict[str, float]
     people: int
+    class_shares: dict[str, float] | None = None
     software: list[str] = []
     usual_head_size: float | None
     head_size_corrected: bool | None
@@ -109,7 +113,8 @@ def load_model(folder: Path, model: Model) -> Frozen:
     except SafetensorError as error:
         raise StudyError(f"{folder / 'model.safetensors'} cannot be read: {error}") from None
     with _else_damaged(folder):
-        frozen = _assembled(model, content["setting"], arrays | content["values"])
+        setting = _FORMER_SETTINGS.get(content["module"], {}) | content["setting"]
+        frozen = _assembled(model, setting, arrays | content["values"])
         if content["format"] == 1:  # it has no checksum, so its parts must be seen to fit
             trial = frozen.log_probabilities(np.zeros((1, len(content["features"]))))
             sizes = (trial.shape[1], len(frozen.preparation.mean), len(arrays["norms.distances"]))

@@ -26,6 +26,7 @@ class Result:
     importance: Floats | None
     diagnostics: dict[str, float]
     cost: Cost
+    edge_weights: Floats | None = None
 
 
 def cost_of(fits: Fits, splits: int | slice = slice(None)) -> Cost:

@@ -7,7 +7,7 @@ import numpy as np
 
 from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting.preparation import fit_preparation, model_data
-from adgraph.analyses.fitting.result import Cost, Result, best_setting, cost_of, diagnostics_of
+from adgraph.analyses.fitting.result import Result, best_setting, cost_of, diagnostics_of
 from adgraph.analyses.fitting.tuning import make_split, validation_losses
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
@@ -15,7 +15,7 @@ from adgraph.data.splits import Partition
 from adgraph.methods.baselines.declared import SVM
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Graph, Ints, Setting, Split
 from adgraph.methods.method import Method
-from adgraph.scoring.metrics import classification_metrics
+from adgraph.scoring.graph_change import graph_change
 from adgraph.scoring.top_regions import top_regions
 
 
@@ -74,27 +74,29 @@ def choose(method: Method, fitted: SplitFits, top: int) -> Result:
             ranks_best = _ranking_setting(fits.importance[row], fits.ranking_loss[row], top)
         importance = fits.importance[row, ranks_best]
     scores = fits.scores[row, best, fitted.partition.test]
-    diagnostics = diagnostics_of(fits, row, best)
-    return Result(method.settings[best], scores, importance, diagnostics, cost_of(fits, row))
+    diagnostics, cost = diagnostics_of(fits, row, best), cost_of(fits, row)
+    weights = None if fits.edge_weights is None else fits.edge_weights[row, best]
+    return Result(method.settings[best], scores, importance, diagnostics, cost, weights)
 
 
-def with_top_region_accuracy(result: Result, fitted: SplitFits, labels: Ints, top: int) -> Result:
-    """Add how well a linear SVM does with this split's own top regions."""
-    assert result.importance is not None
-    columns = top_regions(result.importance, top)
-    features = fitted.data.features[:, columns]
-    if not features.size:
+def with_graph_change(result: Result, fitted: SplitFits, labels: Ints) -> Result:
+    """Add what learning did to the graph, if the method learns its weights."""
+    if result.edge_weights is None or fitted.data.graph is None:
         return result
-    data = Data(features, fitted.data.n_classes)
+    figures = graph_change(fitted.data.graph, result.edge_weights, labels, fitted.partition.test)
+    return replace(result, diagnostics=result.diagnostics | figures)
+
+
+def on_top_regions(importance: Floats, fitted: SplitFits, top: int) -> Result | None:
+    """A linear SVM on this split's own top regions, if it has any."""
+    features = fitted.data.features[:, top_regions(importance, top)]
+    if not features.size:
+        return None
     from adgraph.methods.baselines.svm import fit_grid  # numba is slow to import
 
-    svm = SVM.tuning("standard")
+    data, svm = Data(features, fitted.data.n_classes), SVM.tuning("standard")
     fits = fit_grid(data, [fitted.split], svm.settings, Compute())
-    scores = choose(svm, replace(fitted, data=data, fits=fits, row=0), top).scores
-    metrics = classification_metrics(labels[fitted.partition.test], scores)
-    figures = {f"top_{name}": metrics[name] for name in ("accuracy", "balanced_accuracy")}
-    cost = result.cost + Cost(len(svm.settings))
-    return replace(result, diagnostics=result.diagnostics | figures, cost=cost)
+    return choose(svm, replace(fitted, data=data, fits=fits, row=0), top)
 
 
 def _ranking_setting(importance: Floats, losses: Floats, top: int) -> int:

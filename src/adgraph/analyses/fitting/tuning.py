@@ -13,10 +13,16 @@ def make_split(
 ) -> Split:
     """Hide every label outside `train` and `validation`: no model is ever handed a test label."""
     weights = np.ones(len(labels))
-    for rows in (train, validation) if class_weights else ():
-        sizes = np.bincount(labels[rows])
-        weights[rows] = rows.sum() / (np.count_nonzero(sizes) * sizes[labels[rows]])
+    for rows in (train, validation):
+        weights[rows] = subject_weights(labels[rows], class_weights)
     return Split(np.where(train | validation, labels, UNLABELLED), train, validation, weights, seed)
+
+
+def subject_weights(labels: Ints, class_weights: bool) -> Floats:
+    """They average 1. With `class_weights`, each class has the same total."""
+    sizes = np.bincount(labels)
+    balanced = len(labels) / (np.count_nonzero(sizes) * sizes[labels])
+    return np.asarray(balanced if class_weights else np.ones(len(labels)))
 
 
 def validation_losses(method: Method, scores: Floats, split: Split, data: Data) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from adgraph.errors import StudyError
-from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
+from adgraph.methods.interface import Compute, Data, Fits, Floats, Ints, Setting, Split, State
 
 # A forest gives probabilities of exactly zero, and one such error would make a log loss infinite.
 _LEAST_PROBABILITY = 1e-15
@@ -96,7 +96,19 @@ def _fit(data: Data, split: Split, setting: Setting) -> Any:
     estimator = build(setting)
     if "random_state" in estimator.get_params() and setting.get("random_state") is None:
         estimator.set_params(random_state=int(split.seed) % 2**32)
-    weights = split.weights[split.train]
-    weighted = np.ptp(weights) > 0 and has_fit_parameter(estimator, "sample_weight")
-    options = {"sample_weight": weights} if weighted else {}
-    return estimator.fit(data.features[split.train], split.labels[split.train], **options)
+    rows: Ints = np.flatnonzero(split.train)
+    options = {}
+    # A classifier that was given class weights of its own must not be weighted twice.
+    if np.ptp(split.weights[rows]) > 0 and setting.get("class_weight") is None:
+        if has_fit_parameter(estimator, "sample_weight"):
+            options["sample_weight"] = split.weights[rows]
+        else:
+            rows = _repeated_by_weight(rows, split)
+    return estimator.fit(data.features[rows], split.labels[rows], **options)
+
+
+def _repeated_by_weight(rows: Ints, split: Split) -> Ints:
+    """Each row at least once, and as often as its weight says, rounded so that the totals hold."""
+    rows = rows[np.argsort(split.labels[rows], kind="stable")]
+    totals = np.rint(np.cumsum(split.weights[rows] / split.weights[rows].min())).astype(int)
+    return np.sort(np.repeat(rows, np.diff(totals, prepend=0)))

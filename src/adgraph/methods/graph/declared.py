@@ -46,27 +46,35 @@ _IDGCN = _network(
     parameters=_TRAINING
     | {
         "lambda0": Parameter(Weight, 100.0, [10.0, 100.0], paper=_DECADES),
-        "lambda1": Parameter(Weight, 0.001, standard=[0.001, 0.01], paper=_DECADES),
+        "lambda1": Parameter(Weight, 0.001, paper=_DECADES),
         "lambda2": Parameter(Weight, 0.25, standard=[0.25, 0.5], paper=_QUARTERS),
-        "gamma": Parameter(Weight, 0.01),
+        "gamma": Parameter(Weight, 1.0),
+        "weight_decay": Parameter(Weight, 0.1),
         "graph_learning_rate": Parameter(Positive, 0.001),
+        "edge_sign": Parameter(Literal[-1, 1], -1),
+        "alpha_start": Parameter(Positive, 0.1, standard=[0.1, 0.3], paper=[0.1]),
         "gcn_input": Parameter(Literal["x", "xw"], "x"),
     },
     notes=(
+        "With edge_sign at −1, IDGCN weighs an edge down as its subjects move apart, as the "
+        "paper's text says. Its equation 4 is printed with the opposite sign, under which the "
+        "graph does not learn.",
         "IDGCN's losses are averaged over subjects and not summed, so that their balance does not "
         "depend on the cohort's size. Its learned graph is already row-stochastic, and is not "
         "normalised again.",
         "IDGCN's proximal step thresholds by step size × λ1 × λ. The printed threshold, λ, erases "
         "W when λ is 1 or more.",
-        "IDGCN's paper gives no hidden size, dropout, weight decay or start for W. W starts at 0.1 "
-        "times the identity, and the others are in the table of settings. The weight of the "
-        "graph's norm, which the paper also calls λ1, is a setting of its own.",
+        "IDGCN's paper gives no hidden size, dropout, weight decay or starting values. W starts at "
+        "0.1 times the identity, and the others are in the table of settings. The weight of "
+        "the graph's norm, which the paper also calls λ1, is a setting of its own.",
         "IDGCN's ranking comes from the setting with the best pre-classifier among those that keep "
         "enough regions, since the GCN's loss hardly depends on W.",
     ),
 )
 _ABLATIONS = [
-    _IDGCN.fixing(**fixed).but(name=name, label=f"IDGCN {change}", ablation=True, frozen=False)
+    _IDGCN.fixing(**fixed).but(
+        name=name, label=f"IDGCN {change}", ablation_of="idgcn", frozen=False
+    )
     for name, change, fixed in (
         ("idgcn-np", "without pre-classification", {"lambda2": 0.0}),
         ("idgcn-ni", "without the sparse loss", {"lambda0": 0.0, "lambda1": 0.0}),

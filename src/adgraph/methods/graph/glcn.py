@@ -12,6 +12,9 @@ from adgraph.methods.graph.training import layers, new_subjects, trainer
 from adgraph.methods.graph.training.network import Batch, Forward, Network, Tensors
 from adgraph.methods.graph.training.operators import edge_squared_distance, matmul
 
+# Small, and positive so that the ReLU starts alive.
+_ALPHA_START = 0.01
+
 
 class GLCNNetwork(Network):
     structure = ("hidden", "projection")
@@ -20,7 +23,7 @@ class GLCNNetwork(Network):
         columns = self.setting["projection"]
         return layers.start_layers(self, batch) | {
             "projection": batch.glorot(2, self.features.shape[1], columns),
-            "alpha": self.features.new_full((len(batch), columns), layers.ALPHA_START),
+            "alpha": self.features.new_full((len(batch), columns), _ALPHA_START),
         }
 
     def forward(self, parameters: Tensors, batch: Batch) -> Forward:
@@ -36,7 +39,7 @@ class GLCNNetwork(Network):
             hidden=layers.convolution(graph, parameters["input"], edges)(self.features).relu(),
             head=layers.convolution(graph, parameters["output"], edges),
             penalty=penalty,
-            report=lambda: {"graph_shift": layers.graph_shift(graph, edges)},
+            report=lambda: {"edge_weights": graph},
         )
 
     def width(self) -> int:

@@ -1,10 +1,11 @@
 """The interpretable dynamic graph convolutional network of Zhu et al. (2022).
 
-    S_ij proportional to A_ij exp(ReLU(|x_i W - x_j W| . alpha));  logits = S ReLU(S X W0) W1
+    S_ij proportional to A_ij exp(-ReLU(|x_i W - x_j W| . alpha));  logits = S ReLU(S X W0) W1
     loss = cross-entropy + (sum_ij S_ij |x_i - x_j|^2 / d + gamma |S|_F^2) / n
            + lambda1 (|X - X W|_F^2 / (n d) + lambda0 |W|_2,1)
            + lambda2 cross-entropy of the pre-classifier X W Wp
 
+The paper prints the exponent with a plus, which `edge_sign` = 1 restores.
 The L2,1 term acts through its proximal step alone. A feature's importance is its row norm in W.
 """
 
@@ -37,7 +38,7 @@ class IDGCNNetwork(Network):
         x, fits, d = self.features, len(batch), self.features.shape[1]
         return layers.start_layers(self, batch) | {
             "w": x.new_full((fits, d), _W_START).diag_embed(),
-            "alpha": x.new_full((fits, d), layers.ALPHA_START),
+            "alpha": batch["alpha_start"][:, None].repeat(1, d),
             # Random weights here would push W in random directions, and so blur the ranking.
             "pre_classifier": x.new_zeros(fits, d, self.data.n_classes),
         }
@@ -52,7 +53,9 @@ class IDGCNNetwork(Network):
     def forward(self, parameters: Tensors, batch: Batch) -> Forward:
         x, w, edges = self.features, parameters["w"], self.edges
         selected = matmul(x, w)
-        graph = layers.learned_graph(selected, parameters["alpha"], edges)
+        graph = layers.learned_graph(
+            selected, parameters["alpha"], edges, batch["edge_sign"][:, None]
+        )
         gcn_input = selected if self.setting["gcn_input"] == "xw" else x
         hidden = layers.convolution(graph, parameters["input"], edges)(gcn_input).relu()
         head = layers.convolution(graph, parameters["output"], edges)
@@ -70,7 +73,7 @@ class IDGCNNetwork(Network):
             return {
                 "importance": torch.linalg.vector_norm(w, dim=-1),
                 "ranking_loss": batch.validation_loss(judged),
-                "graph_shift": layers.graph_shift(graph, edges),
+                "edge_weights": graph,
             }
 
         return Forward(hidden, head, penalty, report)

@@ -13,6 +13,7 @@ from adgraph.analyses.catalog import ANALYSES, TABLES
 from adgraph.data.stored import read_dataset
 from adgraph.errors import StudyError
 from adgraph.files import guarded, write_json, write_tsv
+from adgraph.params import Confounds
 from adgraph.pipeline.stages.subset import dataset_files
 from adgraph.pipeline.stages.train import RUNS, finished
 from adgraph.pipeline.step import SUMMARY, Step
@@ -29,6 +30,7 @@ class Rank(Step):
 
     tasks: list[Task]
     runs: list[Run]
+    confounds: Confounds
     top: int
     seed: int
     simulated: bool
@@ -65,14 +67,16 @@ class Rank(Step):
 
     def _summaries(self, runs: list[Run]) -> Iterator[Summary]:
         cohorts = {
-            task.folder: TaskCohort(task.experiment, task.name, read_dataset(task.folder))
+            task.folder: TaskCohort(
+                task.experiment, task.name, read_dataset(task.folder), self.confounds
+            )
             for task in self.tasks
         }
         yield from ({"confounds": confound_rows(cohort, self.seed)} for cohort in cohorts.values())
         rivals = defaultdict(list)
         for run in runs:
             folders = list(map(Path, run.folders))
-            done = FinishedRun(run.analysis, cohorts[run.task.folder], run.method, folders)
+            done = FinishedRun.read(run.analysis, cohorts[run.task.folder], run.method, folders)
             rivals[run.analysis, run.task.folder].append(done)
             yield ANALYSES[run.analysis].summarise(done, self.top)
         yield from (ANALYSES[analysis].compare(group) for (analysis, _), group in rivals.items())

@@ -5,43 +5,57 @@ import pandas as pd
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import Results
-from adgraph.scoring.ranking import in_top
+from adgraph.scoring.ranking import in_top, ranked_by
+
+_SEPARATION = (
+    "Separation is the share of a region's variance that lies between the classes in a split's "
+    "labelled subjects, and counts as zero in the splits that did not choose the region."
+)
 
 
 def over_tasks(results: Results, experiment: str) -> Blocks:
-    """A column for each of the paper's rankers, and for those that the report features."""
-    rows = results.rows("regions_over_tasks", experiment=experiment)
-    methods = results.tabulated_rankers(experiment)
-    top = rows[in_top(rows, results.top) & rows["method"].isin(methods)]
-    ranks: dict[int, dict[str, object]] = {}
-    for row in wording.records(top):
-        cells = ranks.setdefault(row.rank, {"Rank": row.rank})
-        cells[results.label(row.method)] = results.columns(experiment)[row.region].label
-    source = " After Table 2 of Zhu et al." if experiment == "label-ratio" else ""
     yield from Table.of(
         f"top_regions_{experiment}",
         f"The top {results.top} regions over all tasks",
-        f"Ranked by the share of splits that chose the region, averaged over the tasks.{source}",
-        list(ranks.values()),
+        f"Ranked by separation, averaged over the tasks. {_SEPARATION} So a task at chance counts "
+        "for little, and so does a region that only cancels the noise of others.",
+        _ranks(results, experiment, "separation"),
+    )
+
+
+def most_chosen(results: Results, experiment: str) -> Blocks:
+    source = {"label-ratio": "Table 2 of Zhu et al.", "nested-cv": "section 4.2 of Liu et al."}
+    yield from Table.of(
+        f"most_chosen_{experiment}",
+        f"The {results.top} regions that were chosen most often",
+        "Ranked by the share of splits that chose the region, averaged over the tasks. A region "
+        f"can be chosen without differing between the classes. After {source[experiment]}",
+        _ranks(results, experiment, "frequency"),
     )
 
 
 def by_task(results: Results, experiment: str, method: str) -> Blocks:
     rows = results.rows("regions", experiment=experiment, method=method)
+    selects = results.methods[method].selects
+    ranked = f"Ranked by separation. {_SEPARATION}" if selects else "Ranked by how often chosen."
+    corrected = " and after the correction for confounds" * bool(results.procedure.confounds)
     yield from Table.of(
         f"regions_{experiment}_{method}",
         f"The top regions of {results.label(method)} in each task",
-        "Hedges' g is the difference between the first and the last class in standard "
-        "deviations, in all of the task's subjects and before any correction for confounds. It "
-        "describes the region, and plays no part in its rank.",
+        f"{ranked} Hedges' g is the difference between the first and the last class in standard "
+        f"deviations, in all of the task's subjects{corrected}, with its 95% confidence interval. "
+        "It has a direction only if that excludes zero, and plays no part in the rank. Its p is "
+        "corrected for the false discovery rate over all of the task's features.",
         [
             {
                 "Task": row.task,
                 "Rank": row.rank,
                 "Region": results.columns(experiment)[row.region].label,
                 "Chosen (% of splits)": wording.number(100 * row.frequency, 0),
-                "Hedges' g": wording.number(row.effect_size, sign="+"),
-                "Direction": wording.direction(row),
+                **({"Separation (%)": wording.percent(row.separation)} if selects else {}),
+                "Hedges' g": wording.with_interval(row.effect_size, row, 1, 2),
+                "Corrected p": wording.p_value(row.p_fdr),
+                "Direction": None if pd.isna(row.direction) else wording.direction(row),
             }
             for row in wording.records(rows[in_top(rows, results.top)])
         ],
@@ -74,6 +88,19 @@ def stability(results: Results, experiment: str) -> Blocks:
         * bool(results.planted),
         list(cells.values()),
     )
+
+
+def _ranks(results: Results, experiment: str, measure: str) -> list[dict[str, object]]:
+    """A column for each of the paper's rankers, and for those that the report features."""
+    methods = results.tabulated_rankers(experiment)
+    rows = results.rows("regions_over_tasks", experiment=experiment, method=methods)
+    ranks: dict[int, dict[str, object]] = {}
+    for method, own in rows.groupby("method", sort=False):
+        ranking = ranked_by(own, measure)
+        for row in wording.records(ranking[in_top(ranking, results.top)]):
+            cells = ranks.setdefault(row.rank, {"Rank": row.rank})
+            cells[results.label(str(method))] = results.columns(experiment)[row.region].label
+    return list(ranks.values())
 
 
 def _count_planted(ranking: pd.DataFrame, results: Results) -> int:

@@ -1,5 +1,6 @@
 """Tables of scores, and of tests between methods."""
 
+import numpy as np
 import pandas as pd
 
 from adgraph.report import wording
@@ -11,7 +12,7 @@ from adgraph.scoring.statistics import SMALLEST_CELL
 _TESTS = (
     "Differences are in percentage points, with corrected 95% confidence intervals. The plain p "
     "is the paired t-test, which overlapping splits make too small; the corrected p allows for "
-    "them (Nadeau and Bengio); Holm's p also allows for all pairs of methods in the task, and is "
+    "them; Holm's p also allows for all pairs of methods in the task, and is "
     "the one to quote."
 )
 
@@ -27,12 +28,60 @@ def scores(results: Results, experiment: str) -> Blocks:
     title, source = {
         "label-ratio": ("Scores with few labels", "splits."),
         "nested-cv": ("Scores in nested CV", "test folds. After Table 1 of Liu et al."),
-        "leave-site-out": ("Scores on sites that were left out of training", "held-out sites."),
     }[experiment]
     many = any(len(task.classes) > 2 for task in results.tasks(experiment))
     means = " With over two classes, the last three are one-against-rest means." * many
     caption = f"In %, mean ± SD over the {source}{means}"
     yield from Table.of(f"scores_{experiment}", title, caption, _by_task(list(rows.values())))
+
+
+def unseen_sites(results: Results) -> Blocks:
+    rows = []
+    for overall in records(results.rows("overall", experiment="leave-site-out")):
+        own = {"experiment": overall.experiment, "task": overall.task, "method": overall.method}
+        cells = {
+            METRIC_NAMES[row.metric]: with_interval(row.mean, row)
+            for row in records(results.rows("scores", **own))
+        }
+        rows.append(
+            {"Task": f"{overall.task}: {wording.tested_at_sites(results.size(overall), overall)}"}
+            | {"Method": results.label(overall.method)}
+            | cells
+            | {"Above chance": wording.verdict(overall.p_chance_holm)}
+        )
+    yield from Table.of(
+        "scores_leave-site-out",
+        "Scores on sites that were left out of training",
+        "In %. Each person was scored by a model that never saw their site, and all these "
+        "predictions were pooled. The 95% confidence intervals allow for the differences between "
+        "sites, of which a few can show little. The verdict is on balanced accuracy, at the 5% "
+        "level and corrected for the number of methods.",
+        rows,
+    )
+
+
+def graph_change(results: Results) -> Blocks:
+    rows = [
+        {
+            "Task": row.task,
+            "Method": results.label(row.method),
+            "Weight moved (%)": percent(row.graph_shift),
+            "Of that, to self-loops (%)": percent(
+                row.graph_shift_to_self / (row.graph_shift or np.nan)
+            ),
+            "Within a class, before (%)": percent(row.within_class_before),
+            "After (%)": percent(row.within_class_after),
+        }
+        for row in records(results.graph_changes)
+    ]
+    yield from Table.of(
+        "graph_change",
+        "How much each method changed its graph",
+        "Means over the splits, against the fixed graph of nearest neighbours. A self-loop is a "
+        "subject's edge to themselves. The last two columns are the share of the weight between "
+        "test subjects that joins two of one class. The ablations ran at the largest label ratio.",
+        _by_task(rows),
+    )
 
 
 def leader_tests(results: Results, experiment: str) -> Blocks:
@@ -152,7 +201,8 @@ def frozen(results: Results) -> Blocks:
         "Validation of the frozen models",
         "These are the models that adgraph predict uses. Each subject was scored by a model that "
         "was tuned, fitted and calibrated on other folds. Lower is better for the last three "
-        "columns. The best of many scores is optimistic: confirm it on another cohort.",
+        "columns, in which the classes weigh as in training. The best of many "
+        "scores is optimistic: confirm it on another cohort.",
         [
             {
                 "Task": f"{row.task}, {wording.ANALYSES[row.experiment]}",

@@ -8,9 +8,6 @@ from adgraph.methods.graph.training.edges import Edges
 from adgraph.methods.graph.training.network import Batch, Network, Tensors
 from adgraph.methods.graph.training.operators import edge_distance, edge_softmax, matmul, propagate
 
-# Small, and positive so that the ReLU in `learned_graph` starts alive.
-ALPHA_START = 0.01
-
 
 def start_layers(network: Network, batch: Batch) -> Tensors:
     """The weights from the features to the hidden layer, and from there to the classes."""
@@ -26,17 +23,12 @@ def convolution(graph: Tensor, weights: Tensor, edges: Edges) -> Callable[[Tenso
     return lambda values: propagate(graph, matmul(values, weights), edges)
 
 
-def learned_graph(values: Tensor, alpha: Tensor, edges: Edges) -> Tensor:
-    """(fits, edges): a_ij exp(ReLU(|v_i - v_j| . alpha)), with each row scaled to sum to 1."""
-    return edge_softmax(edge_distance(values, alpha, edges).relu() + edges.weights.log(), edges)
+def learned_graph(values: Tensor, alpha: Tensor, edges: Edges, sign: Tensor | int = 1) -> Tensor:
+    """(fits, edges): a_ij exp(sign ReLU(|v_i - v_j| . alpha)), each row scaled to sum to 1."""
+    distances = edge_distance(values, alpha, edges).relu()
+    return edge_softmax(sign * distances + edges.weights.log(), edges)
 
 
 def graph_loss(graph: Tensor, distances: Tensor, gamma: Tensor, edges: Edges) -> Tensor:
     """(fits,): the sum of S_ij distances_ij + gamma S_ij^2 over the edges, per subject."""
     return (graph * distances.addcmul(graph, gamma[:, None])).sum(1) / edges.n
-
-
-def graph_shift(graph: Tensor, edges: Edges) -> Tensor:
-    """(fits,): the share of a subject's edge weight that learning has moved, on average."""
-    fixed = edge_softmax(edges.weights.log()[None], edges)
-    return (graph - fixed).abs().sum(1) / (2 * edges.n)

@@ -60,7 +60,7 @@ class Forward:
         hidden: (fits, subjects, units), where dropout acts.
         head: Takes `hidden` to logits. It is called with dropout to train and without to validate.
         penalty: Gives all that the objective adds to the cross-entropy, as (fits,).
-        report: Gives `importance`, `ranking_loss` and any diagnostics of a finished fit.
+        report: Gives a finished fit's `importance`, `ranking_loss`, `edge_weights` and diagnostics.
     """
 
     hidden: Tensor

@@ -63,6 +63,7 @@ def fit_grid(
         scores=results.pop("scores"),
         importance=results.pop("importance", None),
         ranking_loss=results.pop("ranking_loss", None),
+        edge_weights=results.pop("edge_weights", None),
         epochs=results.pop("epochs"),
         best_epoch=results.pop("best_epoch"),
         diagnostics=results | {"gpu": np.full(shape, float(device.type == "cuda"))},
