@@ -7,7 +7,6 @@ import sys
 from contextlib import nullcontext
 from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 
 from adgraph.analyses.analysis import Conditions
@@ -18,9 +17,9 @@ from adgraph.methods.interface import Compute
 from adgraph.scoring.metrics import balanced_accuracy
 from adgraph.scoring.top_regions import top_regions
 from benchmarks.tasks import development_tasks, judging_tasks, method, planted, show
+from tests.analyses.methods import TOP, standard_run, top_of
 
 RATIOS = (0.1, 0.2, 0.3, 0.4)
-TOP = 15
 # What each ablation changes: in the grid, and among the constants of `discriminant`.
 ABLATIONS = {
     "no focus": ({"focus": [0.0]}, {}),
@@ -55,11 +54,10 @@ def accuracies(method, tasks, repeats, weighted):
 def regions_found(method, seed):
     """The planted regions in the aggregated top 15, and on average in one split's."""
     task, regions = planted(seed)
-    importance = np.array([each.importance for _, each in outcomes(method, task, 20, False)])
-    chosen = top_regions(importance, TOP)
-    top = np.lexsort((-importance.mean(axis=0), -chosen.sum(axis=0)))[:TOP]
+    run, names = standard_run(method, task), task.features.columns[regions]
+    chosen = top_regions(run.by_region("importance"), TOP)
     return {
-        "aggregated": np.isin(top, regions).sum(),
+        "aggregated": names.isin(top_of(run)).sum(),
         "one split": chosen[:, regions].sum(1).mean(),
     }
 

@@ -12,7 +12,7 @@ from adgraph import RFSLDA, GraphMatchingSelector, MultiKernelSVC
 from adgraph.methods.interface import Compute
 from adgraph.methods.matching import multikernel
 from adgraph.methods.rfslda import rfslda
-from tests.methods.linear_cases import cohort, first, kernel_grid, zscore
+from tests.methods.linear_cases import balanced, cohort, first, kernel_grid, zscore
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -104,7 +104,7 @@ def test_rfslda_labels_the_subjects_marked_minus_one_as_the_pipeline_does(names,
     data, labels = cohort(effect=1.5)
     given = np.array([names[label] for label in labels[:30]] + [-1] * 60, dtype=dtype)
     model = RFSLDA().fit(zscore(data.features) * 50 + 7, given)
-    fits = rfslda.fit_grid(data, [first(30, labels)], [model.get_params()], Compute())
+    fits = rfslda.fit_grid(data, [balanced(30, labels)], [model.get_params()], Compute())
     assert_array_equal(model.classes_, names)
     assert_array_equal(model.transduction_, model.classes_[fits.scores[0, 0].argmax(axis=1)])
     assert np.mean(model.transduction_ == model.classes_[labels]) > 0.7

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from adgraph.analyses.fitting.tuning import make_split
 from adgraph.methods.interface import UNLABELLED, Data, Split
 
 BETAS = [step / 10 for step in range(11)]
@@ -35,6 +36,11 @@ def split_of(labels, train, weighted=False):
 
 def first(n_train, labels, weighted=False):
     return split_of(labels, np.arange(len(labels)) < n_train, weighted)
+
+
+def balanced(n_train, labels):
+    train = np.arange(len(labels)) < n_train
+    return make_split(labels, train, np.zeros_like(train), 0, class_weights=True)
 
 
 def hidden(split):

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from adgraph.errors import StudyError
 from adgraph.methods.baselines import anova, classifier, logistic, svm
 from adgraph.methods.interface import Compute, Data
-from tests.methods.linear_cases import cohort, first, grid
+from tests.methods.linear_cases import balanced, cohort, first, grid
 
 COSTS = grid(C=[1, 0.001, 0.1, 0.01])
 cases = pytest.mark.parametrize(
@@ -108,21 +108,15 @@ def test_a_named_classifier_that_takes_no_weights_still_sees_everyone():
 @pytest.mark.parametrize(
     "setting",
     [
-        ({"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"}),
-        ({"estimator": "sklearn.dummy.DummyClassifier"}),
-        (
-            {
-                "estimator": "sklearn.tree.DecisionTreeClassifier",
-                "class_weight": "balanced",
-                "min_samples_split": 99,
-            }
-        ),
+        {"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"},
+        {"estimator": "sklearn.dummy.DummyClassifier"},
+        {"estimator": "sklearn.linear_model.LogisticRegression", "class_weight": "balanced"},
     ],
 )
 def test_a_named_classifier_weighs_the_classes_equally_and_only_once(setting):
     labels = np.repeat([0, 1], [14, 46])
     data = Data(np.resize([-1.0, 1.0], (60, 1)), 2)
-    fits = classifier.fit_grid(data, [first(60, labels, weighted=True)], [setting], Compute())
+    fits = classifier.fit_grid(data, [balanced(60, labels)], [setting], Compute())
     assert_allclose(np.exp(fits.scores), 0.5, atol=0.01)
 
 

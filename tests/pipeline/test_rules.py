@@ -136,7 +136,7 @@ CHANGES = {
     "cohort.rename": {"a": "b"},
     "tasks.AD-NC": ["NC", "AD"],
     "experiments": ["label-ratio"],
-    "class_weights": True,
+    "class_weights": False,
     "top_regions": 3,
     "label_ratio.neighbours": 3,
     "label_ratio.splits": 3,

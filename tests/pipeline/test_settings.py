@@ -76,7 +76,7 @@ def test_a_written_value_wins_over_the_protocols():
     }
     settings = resolve(MINIMAL | written)
     grid = settings.methods["idgcn"].grid
-    assert (grid["lambda0"], grid["hidden"], grid["lambda1"]) == ([3], [8, 16], [0.001, 0.01])
+    assert (grid["lambda0"], grid["hidden"], grid["lambda2"]) == ([3], [8, 16], [0.25, 0.5])
     assert settings.params.label_ratio.splits == 2
 
 

@@ -192,8 +192,8 @@ def with_everything(study, first="AD", second="NC", name=None):
     """Add both experiments and every further analysis for one pair of classes."""
     task = study.task("label-ratio", (first, second), name=name)
     graph = {"graph_shift": 0.4, "graph_shift_to_self": 0.3, "within_class_chance": 0.5}
-    for name, before, after in (("self_weight", 0.1, 0.4), ("within_class", 0.6, 0.7)):
-        graph |= {f"{name}_before": before, f"{name}_after": after}
+    for figure, before, after in (("self_weight", 0.1, 0.4), ("within_class", 0.6, 0.7)):
+        graph |= {f"{figure}_before": before, f"{figure}_after": after}
     study.classify(task, "idgcn", 2.5, **graph)
     study.classify(task, "gcn", 0.3)
     study.classify(task, "anova")

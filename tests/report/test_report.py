@@ -189,6 +189,7 @@ def test_a_ranker_alone_on_dkt_and_subcortical_features_in_two_tasks(study):
         made.classify(made.task("label-ratio", classes, columns), "anova")
     out = made.report()
     assert {path.stem for path in out.glob("figures/*.pdf")} == {
+        "accuracy_of_top_regions",
         "brain_label-ratio_anova",
         "region_frequency_over_tasks",
     }

@@ -26,7 +26,7 @@ class IDGCN(GraphClassifier):
     graph_learning_rate : float
         Adam's step size for W and alpha.
     edge_sign : -1 or 1
-        The sign of that exponent. The paper prints 1, with which the graph hardly learns.
+        The sign of that exponent. The paper prints 1, which favours distant neighbours.
     alpha_start : float
         The value from which each entry of alpha starts.
     gcn_input : "x" or "xw"

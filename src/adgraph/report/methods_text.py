@@ -171,6 +171,4 @@ def _statistics(results: Results) -> str:
         "and over tasks, each choice was weighted by the share of the region's variance that lay "
         "between the classes in that split's labelled subjects. Effect sizes are Hedges' g, with "
         "t-tests corrected by the method of Benjamini and Hochberg."
-        + confounds
-        * (not results.rows("confounds").empty)
-    )
+    ) + confounds * (not results.rows("confounds").empty)

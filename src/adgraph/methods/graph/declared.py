@@ -57,8 +57,8 @@ _IDGCN = _network(
     },
     notes=(
         "With edge_sign at −1, IDGCN weighs an edge down as its subjects move apart, as the "
-        "paper's text says. Its equation 4 is printed with the opposite sign, under which the "
-        "graph does not learn.",
+        "paper's text says. Its equation 4 is printed with the opposite sign, which favours "
+        "the neighbours that are furthest away.",
         "IDGCN's losses are averaged over subjects and not summed, so that their balance does not "
         "depend on the cohort's size. Its learned graph is already row-stochastic, and is not "
         "normalised again.",
