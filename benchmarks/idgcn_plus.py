@@ -32,21 +32,20 @@ ABLATIONS = {
 }
 
 
-def outcomes(method, task, repeats, weighted):
+def outcomes(method, task, repeats):
     """Each split of the label-ratio experiment, and its outcome under the validated setting."""
     splits = label_ratio_splits(task.strata, RATIOS, repeats, seed=0, task="")
-    conditions = Conditions(class_weights=weighted)
-    for fitted in fit_splits(method, method.settings, task, splits, conditions, None, Compute()):
+    for fitted in fit_splits(method, method.settings, task, splits, Conditions(), None, Compute()):
         yield fitted.partition, choose(method, fitted, TOP)
 
 
-def accuracies(method, tasks, repeats, weighted):
+def accuracies(method, tasks, repeats):
     """Balanced accuracy in %, for each task and split."""
     scores = {
         (family, name, split.label_ratio, split.repeat): 100
         * balanced_accuracy(task.outcome.labels[split.test], outcome.scores.argmax(axis=1))
         for family, name, task in tasks
-        for split, outcome in outcomes(method, task, repeats, weighted)
+        for split, outcome in outcomes(method, task, repeats)
     }
     return pd.Series(scores).rename_axis(["family", "task", "ratio", "repeat"])
 
@@ -64,13 +63,10 @@ def regions_found(method, seed):
 
 def ablate():
     tasks, plus = list(development_tasks()), method("idgcn-plus")
-    scores = {
-        name: accuracies(method(name), tasks, 5, weighted=True)
-        for name in ("idgcn-plus", "logistic")
-    }
+    scores = {name: accuracies(method(name), tasks, 5) for name in ("idgcn-plus", "logistic")}
     for name, (grid, constants) in ABLATIONS.items():
         with patch.multiple(discriminant, **constants) if constants else nullcontext():
-            scores[name] = accuracies(plus.but(grid=plus.grid | grid), tasks, 5, weighted=True)
+            scores[name] = accuracies(plus.but(grid=plus.grid | grid), tasks, 5)
     by_task = pd.DataFrame(scores).groupby(["family", "task"], sort=False).mean()
     changes = by_task.sub(by_task["idgcn-plus"], axis=0)
     summary = changes.groupby("family", sort=False).mean().T
@@ -80,22 +76,16 @@ def ablate():
 
 def judge():
     tasks = list(judging_tasks())
-    for weighted in (False, True):
-        # idgcn is slow, so it runs on the first 5 splits, and the lead over it is taken on those.
-        scores = pd.DataFrame(
-            {
-                name: accuracies(method(name), tasks, repeats, weighted)
-                for name, repeats in {"idgcn-plus": 20, "logistic": 20, "idgcn": 5}.items()
-            }
-        )
-        scores["quick"] = accuracies(method("idgcn-plus", "quick"), tasks, 20, weighted)
-        for rival in ("logistic", "idgcn"):
-            scores[f"over {rival}"] = scores["idgcn-plus"] - scores[rival]
-        by_task = scores.groupby(["family", "task"], sort=False).mean()
-        show(f"class_weights: {weighted}", by_task)
-        show("By family", by_task.groupby("family", sort=False).mean())
-        show("By label ratio", scores.groupby("ratio").mean())
-        show("Over tasks", by_task.agg(["mean", "sem"]))
+    scores = pd.DataFrame(
+        {name: accuracies(method(name), tasks, 20) for name in ("idgcn-plus", "logistic")}
+    )
+    scores["quick"] = accuracies(method("idgcn-plus", "quick"), tasks, 20)
+    scores["lead"] = scores["idgcn-plus"] - scores["logistic"]
+    by_task = scores.groupby(["family", "task"], sort=False).mean()
+    show("By task", by_task)
+    show("By family", by_task.groupby("family", sort=False).mean())
+    show("By label ratio", scores.groupby("ratio").mean())
+    show("Over tasks", by_task.agg(["mean", "sem"]))
     for name in ("idgcn-plus", "anova"):
         found = [regions_found(method(name), seed) for seed in range(1000, 1005)]
         show(f"Planted regions in the top {TOP} of {name}", pd.DataFrame(found).T)
