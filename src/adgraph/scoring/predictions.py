@@ -13,8 +13,8 @@ from adgraph.scoring.metrics import DIGITS, METRICS, metric_parts
 from adgraph.scoring.statistics import (
     Estimate,
     estimate_over_people,
+    estimate_over_sites,
     estimate_over_splits,
-    with_site_variance,
 )
 
 
@@ -127,8 +127,9 @@ class SitePredictions(Predictions):
 
     def estimate(self, score: Score) -> Estimate:
         sites = self.dataset.covariates["site"].to_numpy()[self.subjects]
-        by_site = pd.Series(score.influence[self.subjects]).groupby(sites).sum().to_numpy()
-        return with_site_variance(self._over_people(score, self.plain_estimate(score)), by_site)
+        by_site = pd.Series(score.influence[self.subjects]).groupby(sites)
+        over_people = self._over_people(score, self.plain_estimate(score))
+        return estimate_over_sites(over_people, by_site.sum().to_numpy(), by_site.size().to_numpy())
 
 
 @cache

@@ -97,14 +97,16 @@ def estimate_over_people(plain: Estimate, influence: Floats, people: int) -> Est
     return replace(plain, error=float(np.sqrt(variance)), freedom=people - 1)
 
 
-def with_site_variance(over_people: Estimate, by_site: Floats) -> Estimate:
-    """Add as much as the sites' influences vary beyond their people's (Satterthwaite 1946)."""
-    sites, within = len(by_site), over_people.error**2
+def estimate_over_sites(over_people: Estimate, influence: Floats, sizes: Floats) -> Estimate:
+    """The jackknife's error over sites, unless that over people gives a wider interval."""
+    sites = len(sizes)
+    over_people = replace(over_people, n=sites)
     if sites < 2:
-        return replace(over_people, n=sites)
-    between = max(float(by_site @ by_site) * sites / (sites - 1) - within, 0)
-    freedom = (within + between) ** 2 / (within**2 / over_people.freedom + between**2 / (sites - 1))
-    return replace(over_people, n=sites, error=float(np.sqrt(within + between)), freedom=freedom)
+        return over_people
+    if_left_out = influence / (1 - sizes / sizes.sum())
+    error = float(np.sqrt(if_left_out @ if_left_out * (sites - 1) / sites))
+    over_sites = replace(over_people, error=error, freedom=sites - 1)
+    return max(over_people, over_sites, key=lambda each: each.margin)
 
 
 def optimism(means: Floats, influence: Floats) -> float:
