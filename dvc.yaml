@@ -15,13 +15,15 @@ stages:
   extract:
     cmd: ${tools} snakemake extract
     deps: [.fingerprints/extract]
-    params: [data, simulation, aal90, desikan68, adni, cohort, experiments, nested_cv, confounds]
+    params: [data, simulation, aal90, desikan68, adni, cohort, predictors, experiments,
+      label_ratio, nested_cv, confounds]
     outs:
       - results/features: {persist: true}
   subset:
     cmd: ${tools} snakemake subset
     deps: [.fingerprints/subset, results/features]
-    params: [seed, protocol, cohort, tasks, experiments, label_ratio, nested_cv, confounds]
+    params: [seed, protocol, cohort, predictors, tasks, experiments, multimodal, label_ratio,
+      nested_cv, confounds]
     outs:
       - results/cohort: {persist: true}
   graph:
@@ -34,7 +36,7 @@ stages:
     cmd: ${tools} snakemake train
     deps: [.fingerprints/train, results/cohort, results/graphs]
     params: [seed, protocol, device, data, aal90, desikan68, adni, cohort, class_weights,
-      top_regions, label_ratio, nested_cv, confounds, final_models, compute, methods]
+      top_regions, multimodal, label_ratio, nested_cv, confounds, final_models, compute, methods]
     outs:
       - results/fits: {persist: true}
   rank:
@@ -46,8 +48,8 @@ stages:
   report:
     cmd: ${tools} snakemake report
     deps: [.fingerprints/report, results/features, results/cohort, results/fits, results/summary]
-    params: [seed, protocol, class_weights, top_regions, label_ratio, nested_cv, confounds,
-      final_models, methods]
+    params: [seed, protocol, class_weights, top_regions, multimodal, label_ratio, nested_cv,
+      confounds, final_models, methods]
     outs:
       - results/report: {persist: true}
 

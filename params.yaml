@@ -13,10 +13,16 @@ data:
   aal90: [] # Folders of modulated grey-matter maps, or tables. A path may hold *
   desikan68: [] # FreeSurfer folders or tables
   adni: # A folder of ADNI's tables, in place of participants and desikan68
+  tables: {} # Blocks from tables with an ID and any measures: {csf: [data/raw/csf.csv]}
+  blocks: {} # Blocks from columns of the participants table: {genes: [APOE], tests: [ADAS, FAQ]}
+  parcellations: {} # Blocks from other statistics in the FreeSurfer folders: {destrieux: aparc.a2009s}
+  maps: {} # Blocks from folders of PET or other maps: {amyloid: [data/raw/amyloid]}
+  atlases: {} # The label image for each of those, or aal90 or desikan68: {amyloid: aal90}
+  statistics: {} # sum or mean for each. Empty: the sum of modulated grey matter, or else the mean
   visit: # Which of a person's visits to take. Empty: the baseline
   id_pattern: # If `adgraph check` misreads your IDs, their form: '(?P<person>P\d+)_(?P<visit>.+)'
   headers: {} # New names for headers of any table: {TIV: eTIV, ID: record}
-  missing_values: [] # Codes that mean "missing" in the participants table: [999, -9]
+  missing_values: [] # Codes that mean "missing" in the participants table and your tables: [999, -9]
   codes: {} # What a column's codes mean: {sex: {1: M, 2: F}, education: {99: n/a}}
 
 simulation: # Only with data.simulated
@@ -30,12 +36,12 @@ aal90:
 
 desikan68:
   parcellation: desikan # dkt if that is all you have (FastSurfer's default, 62 regions)
-  subcortical: false # true adds hippocampus, amygdala and other aseg volumes as a third kernel
+  subcortical: false # true gives the hippocampus and other aseg volumes to the papers' experiments too
   head_size_litres: [0.8, 2.4] # Outside this, FreeSurfer has failed. Widen it for children
 
 adni: # Only with data.adni
   horizon_months: 36 # MCIp converts within this time, and MCIn is followed this long
-  window_days: 90 # How far a diagnosis may lie from its scan
+  window_days: 90 # How far a diagnosis, a score or an assay may lie from its scan
   accepted_qc: [Pass, Unrated] # OVERALLQC. Most recent scans are unrated; also Partial, Fail
 
 cohort:
@@ -45,6 +51,11 @@ cohort:
   leave_out: ["*381_S_*", ADNI381S*] # Patterns of IDs. ADNI advises against these participants
   max_loss: 0.2 # Stop if a larger share is excluded. Raise it only when you know why they are
 
+predictors: # Name a column by its header, or a whole block
+  leave_out: [] # Columns or blocks not to predict from: [comments, area]
+  allow: [] # MMSE and CDR define the diagnosis, so they predict it only if named here: [MMSE]
+  mri: [] # Your own blocks that come from MRI, for the figure of what MRI adds
+
 tasks: # Classes to tell apart. The first is the positive one, and the last the reference
   AD-NC: [AD, NC]
   AD-MCI: [AD, MCI]
@@ -53,16 +64,21 @@ tasks: # Classes to tell apart. The first is the positive one, and the last the 
   3class: [AD, MCI, NC]
   4class: [AD, MCIp, MCIn, NC]
 
-experiments: [] # Any of label-ratio and nested-cv. Empty: all that the data and the methods allow
+experiments: [] # Any of multimodal, label-ratio and nested-cv. Empty: all that the data and the methods allow
 
 class_weights: true # All classes weigh alike in every method. false favours the larger ones
 top_regions: 15 # How many regions count as a ranking's top
 
+multimodal: # Everyone who has any block, on all blocks, and what each block adds
+  repeats: # Of the cross-validation. quick: 1; otherwise 10
+  folds: 5 # More folds train on more people, and take longer
+  head_size_correction: # Divide volumes and areas by head size. Empty: FreeSurfer's, but not the maps'
+
 label_ratio: # The IDGCN paper's experiment: few labels, everyone's features in view
   ratios: # Shares of subjects to train on. quick: [0.1, 0.4]; otherwise [0.1, 0.2, 0.3, 0.4]
   splits: # Random splits at each ratio. quick: 3; otherwise 20
-  feature_set: # aal90 or desikan68. Empty: aal90 if you have it
-  feature_type: # volume, thickness, subcortical or all. Empty: volume if you have it
+  feature_set: # aal90, desikan68 or any blocks: [thickness, csf]. Empty: aal90 if you have it
+  feature_type: # volume, thickness, subcortical, area or all. Empty: volume if you have it
   head_size_correction: # Divide volumes by head size. Empty: for desikan68, but not for aal90
   neighbours: # k of the graph. Empty: the square root of the number of subjects
   sensitivity: # Values at which to try IDGCN, one parameter at a time. [] skips one
@@ -75,7 +91,7 @@ nested_cv: # The graph-matching paper's experiment: repeated nested cross-valida
   repeats: # quick: 1; otherwise 10
   folds: # quick: 5; otherwise 10
   inner_folds: 5 # For tuning. Lower it for a small class
-  feature_set: # aal90 or desikan68. Empty: desikan68 if you have it
+  feature_set: # As above. Empty: desikan68 if you have it
   head_size_correction: # As above
   thickness_scale: cohort # own divides thickness by the subject's own ThickStd first
   balance: false # true samples the classes down to 1:1, as the paper does
@@ -140,6 +156,8 @@ methods:
   lasso-com: {}
   lasso-ct: {}
   lasso-gmv: {}
+  fusion:
+    prior_sd: # How far the blocks' weights may differ. Near 0 holds them equal
   logistic:
     C: # Smaller is a stronger L2 penalty
   svm: {}

@@ -1,4 +1,4 @@
-"""Whether intervals and tests keep their promises: `python -m benchmarks.calibration [COHORTS]`.
+"""Whether intervals and tests keep their promises: `python -m benchmarks.calibration [N [DESIGN]]`.
 
 It gives the table of docs/statistics.md. Cohorts are Gaussian, with the correlations of IXI's 68
 volumes, and go through the pipeline's own splits and summaries. The classifier is ridge regression,
@@ -21,7 +21,7 @@ from benchmarks.tasks import cohort, method
 from tests.data.people import dataset_of
 
 EFFECTS = (0, 0.25, 0.5)  # in SDs, in every sixth feature
-# Class sizes and the number of sites.
+# Class sizes, and the number of sites or those of each class.
 DESIGNS = {
     "label-ratio": ((50, 50), 1),
     "nested-cv": ((50, 50), 1),
@@ -29,6 +29,7 @@ DESIGNS = {
     "nested-cv, 1:3": ((40, 120), 1),
     "leave-site-out, 3 sites": ((100, 100), 3),
     "leave-site-out, 25 sites": ((100, 100), 25),
+    "leave-site-out, 3 and 10 one-class sites": ((100, 100), (3, 10)),
 }
 SITE_SD = 0.3
 
@@ -43,7 +44,10 @@ def simulate(sizes, n_sites, effect, random):
     """A dataset, and four equally good views of it: two unrelated, and two much alike."""
     names, root = correlations()
     labels = np.repeat([0, 1], sizes)
-    shares = random.dirichlet(np.full(n_sites, 2), size=2)  # each class has its own sites
+    if isinstance(n_sites, tuple):
+        shares, n_sites = np.repeat(np.eye(2) / n_sites, n_sites, axis=1), sum(n_sites)
+    else:
+        shares = random.dirichlet(np.full(n_sites, 2), size=2)  # each class has its own mix
     sites = np.concatenate([random.choice(n_sites, n, p=shares[c]) for c, n in enumerate(sizes)])
     noise = random.normal(size=(4, len(labels), len(names))) @ root.T
     noise += SITE_SD * random.normal(size=(4, n_sites, len(names)))[:, sites]
@@ -149,6 +153,7 @@ if __name__ == "__main__":
         table = {
             (design, effect): calibration(design, effect, cohorts, pool.map)
             for design in DESIGNS
+            if design.startswith(tuple(sys.argv[2:]) or "")
             for effect in EFFECTS
         }
     print(pd.DataFrame(table).T.round(1).to_string())

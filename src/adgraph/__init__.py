@@ -5,6 +5,7 @@ from typing import Any
 
 _HOMES = {
     "AGNN": "estimators.graph",
+    "FusionClassifier": "estimators.fusion",
     "GCN": "estimators.graph",
     "GLCN": "estimators.graph",
     "IDGCN": "estimators.graph",

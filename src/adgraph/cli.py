@@ -19,7 +19,7 @@ from adgraph.params import Data
 from adgraph.sources.catalog import FEATURE_SETS
 
 app = typer.Typer(
-    help="Tell Alzheimer's disease and its early stages apart, from MRI preprocessing outputs.",
+    help="Tell Alzheimer's disease and its early stages apart, from MRI and other measures.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -54,6 +54,14 @@ IdPattern = Annotated[
 Headers = Annotated[
     list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a header of any table.")
 ]
+Tables = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=PATH", help="A block: a table with an ID and any measures."),
+]
+Maps = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=PATH", help="A block: a folder of PET or other maps."),
+]
 Output = Annotated[
     Path, typer.Option("--output", "-o", dir_okay=False, help="The TSV file to write.")
 ]
@@ -64,6 +72,25 @@ def _pairs(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
     if not all(name and value for name, _, value in pairs):
         raise StudyError(f"Write {flag} with an equals sign, as in {example}.")
     return {name: value for name, _, value in pairs}
+
+
+def _lists(flag: str, given: list[str] | None, example: str) -> dict[str, list[str]]:
+    """A name may be given more than once."""
+    lists: dict[str, list[str]] = {}
+    for text in given or []:
+        for name, value in _pairs(flag, [text], example).items():
+            lists.setdefault(name, []).append(value)
+    return lists
+
+
+def _paths(flag: str, given: list[str] | None, example: str) -> dict[str, list[Path]]:
+    """No shell expands a ~ after the equals sign."""
+    paths = {
+        n: [Path(p).expanduser() for p in own] for n, own in _lists(flag, given, example).items()
+    }
+    if absent := [path for path in chain(*paths.values()) if not path.exists()]:
+        raise StudyError(f"{flag} names {absent[0]}, which does not exist.")
+    return paths
 
 
 def _prevalence(given: list[str]) -> float | dict[str, float]:
@@ -112,6 +139,25 @@ def init(
     participants: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A table of IDs and labels.")
     ] = None,
+    table: Tables = None,
+    block: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=COLUMN[,COLUMN]", help="A block: columns of --participants."),
+    ] = None,
+    parcellation: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=ANNOTATION",
+            help="Blocks from the folders of --desikan68, as in destrieux=aparc.a2009s.",
+        ),
+    ] = None,
+    maps: Maps = None,
+    atlas: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=IMAGE", help="The label image for those --maps, or aal90 or desikan68."
+        ),
+    ] = None,
     label: Annotated[str, typer.Option(help="The column to predict.")] = "diagnosis",
     column: Columns = None,
     id_pattern: IdPattern = None,
@@ -147,6 +193,14 @@ def init(
         id_pattern=id_pattern,
         headers=_pairs("--header", header, "TIV=eTIV"),
         features={name: paths for name, paths in features.items() if paths},
+        tables=_paths("--table", table, "csf=csf.csv"),
+        blocks={
+            name: [column.strip() for column in ",".join(columns).split(",")]
+            for name, columns in _lists("--block", block, "genes=APOE").items()
+        },
+        parcellations=_pairs("--parcellation", parcellation, "destrieux=aparc.a2009s"),
+        maps=_paths("--maps", maps, "amyloid=pet"),
+        atlases=_pairs("--atlas", atlas, "amyloid=atlas.nii.gz"),
         tasks=task or [],
         experiments=list(dict.fromkeys(experiment or [])),
         methods=method or [],
@@ -192,7 +246,7 @@ def extract(
     atlas: Annotated[Path | None, typer.Option(exists=True, help="Your own AAL image.")] = None,
     dkt: Annotated[bool, typer.Option("--dkt", help="Read DKT's 62 regions.")] = False,
     subcortical: Annotated[
-        bool, typer.Option("--subcortical", help="Add the aseg volumes.")
+        bool, typer.Option("--subcortical", help="Exclude those who lack the aseg volumes.")
     ] = False,
     visit: Annotated[str | None, typer.Option(help="Default: the baseline.")] = None,
     id_pattern: IdPattern = None,
@@ -240,12 +294,14 @@ def predict(
     task: Annotated[str, typer.Option(metavar="NAME", help="One of the study's tasks.")],
     output: Output,
     adni: Adni = None,
+    table: Tables = None,
+    maps: Maps = None,
     participants: Annotated[
         Path | None,
         typer.Option(
             exists=True,
             dir_okay=False,
-            help="Covariates that the model needs, and labels to validate it.",
+            help="Blocks and covariates that the model takes, and labels to validate it.",
         ),
     ] = None,
     label: Annotated[
@@ -295,12 +351,14 @@ def predict(
     from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
 
-    export.check_output(
-        output, [*chain(*filter(None, features.values())), adni, participants], "prediction"
-    )
-    table = predict_subjects(
+    tables, images = _paths("--table", table, "csf=csf.csv"), _paths("--maps", maps, "amyloid=pet")
+    inputs = chain(*filter(None, features.values()), *tables.values(), *images.values())
+    export.check_output(output, [*inputs, adni, participants], "prediction")
+    predictions = predict_subjects(
         folder,
         task,
+        tables=tables,
+        maps=images,
         adni=adni,
         participants=participants,
         label=label,
@@ -316,7 +374,7 @@ def predict(
         sheets=sheets,
         **features,
     )
-    print(export.write_predictions(table, output))
+    print(export.write_predictions(predictions, output))
 
 
 @app.command(hidden=True)

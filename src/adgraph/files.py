@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 # Users choose these values, so `01` and `NA` must not turn into numbers or gaps.
-_TEXT_COLUMNS = (
+TEXT_COLUMNS = (
     *("participant_id", "label", "sex", "site", "held_out_site", "task", "positive"),
     *("split_group", "software"),
 )
@@ -20,7 +20,7 @@ def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
     return pd.read_csv(
         path,
         sep="\t",
-        dtype=dict.fromkeys((*_TEXT_COLUMNS, *text), str),
+        dtype=dict.fromkeys((*TEXT_COLUMNS, *text), str),
         keep_default_na=False,
         na_values=[""],
     )

@@ -6,7 +6,7 @@ Sources and analyses declare sections of their own, which `pipeline.settings` ad
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast, get_args
 
 from pydantic import (
     AfterValidator,
@@ -48,6 +48,10 @@ Folds = Annotated[int, Field(ge=2)]
 # Names become folders and Snakemake wildcards.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,79}$")]
 Words = Annotated[list[str], BeforeValidator(as_list), AfterValidator(distinct)]
+SomeWords = Annotated[Words, Field(min_length=1)]
+BlockName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+Protocol = Literal["quick", "standard", "paper"]
+PROTOCOLS = get_args(Protocol)
 S = TypeVar("S", bound="Section")
 
 
@@ -73,11 +77,23 @@ class Data(Section):
     label: str = "diagnosis"
     columns: dict[str, str] = {}
     adni: str | None = None
+    tables: dict[BlockName, SomeWords] = {}
+    blocks: dict[BlockName, SomeWords] = {}
+    parcellations: dict[BlockName, Name] = {}
+    maps: dict[BlockName, SomeWords] = {}
+    atlases: dict[BlockName, str] = {}
+    statistics: dict[BlockName, Literal["sum", "mean"]] = {}
     visit: str | None = None
     id_pattern: Annotated[str, AfterValidator(_has_person)] | None = None
     headers: dict[str, str] = {}
     codes: dict[str, dict[str, str]] = {}
     missing_values: Words = []
+
+    @property
+    def has_own_features(self) -> bool:
+        """Whether it names any features beside ADNI's. A subclass adds the feature sets' paths."""
+        sets = type(self).model_fields.keys() - Data.model_fields.keys()
+        return bool(self.tables or self.maps or any(map(self.paths, sets)))
 
     def paths(self, feature_set: str) -> list[str]:
         return list(getattr(self, feature_set))
@@ -91,10 +107,16 @@ class Selection(Section):
     max_loss: Share = 0.2
 
 
+class Predictors(Section):
+    leave_out: Words = []
+    allow: Words = []
+    mri: Words = []
+
+
 class Confounds(Section):
     regress: Words = []
     harmonise: bool = False
-    batch: Annotated[Words, Field(min_length=1)] = ["site"]
+    batch: SomeWords = ["site"]
     min_site_size: Annotated[int, Field(ge=3)] = 10
 
     def __bool__(self) -> bool:
@@ -108,10 +130,11 @@ class Resources(Section):
 
 class Params(Section):
     seed: Whole = 0
-    protocol: Literal["quick", "standard", "paper"] = "standard"
+    protocol: Protocol = "standard"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     data: Data = Data()
     cohort: Selection = Selection()
+    predictors: Predictors = Predictors()
     tasks: Annotated[dict[Name, Annotated[Words, Field(min_length=2)]], Field(min_length=1)]
     experiments: Words = []
     class_weights: bool = True

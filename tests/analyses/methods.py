@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from adgraph.analyses.added_value import AddedValue
 from adgraph.analyses.analysis import Conditions
+from adgraph.analyses.catalog import ANALYSES
 from adgraph.analyses.fitting import inductive, transductive
 from adgraph.analyses.fitting.preparation import view
 from adgraph.analyses.label_ratio import LabelRatio
-from adgraph.analyses.nested_cv import NestedCv
 from adgraph.analyses.training import Training
 from adgraph.data import splits
 from adgraph.methods.catalog import METHODS
@@ -63,12 +64,20 @@ def run_experiment(experiment, method, task, seed=0, conditions=PLAIN, repeats=3
 
 def finished_run(experiment, method, task, partitions, conditions=PLAIN):
     """A whole run as `rank` reads it."""
-    analysis = LabelRatio(TOP, ranker=False) if experiment == LabelRatio.name else NestedCv()
+    analysis = (
+        LabelRatio(TOP, ranker=False) if experiment == LabelRatio.name else ANALYSES[experiment]()
+    )
     numbered, seen = dict(enumerate(partitions)), view(method, task)
     job = Training(None, seen, method, conditions, Compute(), None, numbered, None, None)
     rows = list(analysis.run(job))
     tables = {name: pd.concat(frame for of, frame in rows if of == name) for name in dict(rows)}
     return FinishedRun(experiment, TaskCohort(experiment, "t", task), method, tables)
+
+
+def added_value(task, partitions):
+    """The rows of blocks.tsv, by block."""
+    run = finished_run(AddedValue.name, built_in("fusion"), task, partitions)
+    return pd.DataFrame(AddedValue.summarise(run, TOP)["blocks"]).set_index("block")
 
 
 def standard_run(method, task, seed=0, conditions=PLAIN):

@@ -150,10 +150,6 @@ def test_a_method_says_what_the_study_lacks():
         view(built_in("gm-com"), volumes(task))
     with pytest.raises(NotApplicable, match="the inputs have no thickness"):
         view(built_in("gm-ct"), volumes(task))
-    gappy = replace(task, features=task.features.mask(task.features > 13))
-    with pytest.raises(NotApplicable, match="it needs every feature of every subject"):
-        view(built_in("svm"), gappy)
-    assert view(built_in("svm").but(gaps=True), gappy) is gappy
     with pytest.raises(NotApplicable, match="it does not predict a class"):
         view(built_in("svm").but(outcomes=("number",)), task)
 

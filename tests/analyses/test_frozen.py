@@ -5,8 +5,9 @@ from sklearn.calibration import _sigmoid_calibration
 from sklearn.metrics import brier_score_loss, log_loss
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.analyses.fitting.calibration import fit_calibration, probability_metrics
 from adgraph.analyses.fitting.frozen import freeze
+from adgraph.analyses.fitting.probabilities import probability_metrics
+from adgraph.methods.calibration import fit_calibration
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.interface import Compute
 from tests.analyses.methods import built_in

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from adgraph.atlases import desikan
-from adgraph.data.block import Block
+from adgraph.data.block import Block, Measure, Origin
 from adgraph.data.dataset import Dataset
 from adgraph.data.outcome import Classes
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
+from adgraph.sources.own.columns import columns_of
 
 COLUMNS = Aal90().block().by_name | Desikan68(subcortical=True).block().by_name
 
@@ -58,3 +59,11 @@ def random_task(n=60, effect=1.5, seed=0, classes=("AD", "NC"), parcels=5):
     return dataset_of(
         classes, labels, pd.DataFrame(features, ids, columns), pd.DataFrame(covariates, ids)
     )
+
+
+def with_block(dataset, name, mri=False, **columns):
+    """With a block of the user's own beside the others."""
+    table = pd.DataFrame(columns, dataset.features.index, dtype=float)
+    described = columns_of([Origin(header) for header in columns], Measure(name, name))
+    blocks = (*dataset.blocks, Block(name, name, tuple(described), mri))
+    return replace(dataset, blocks=blocks, features=dataset.features.join(table))

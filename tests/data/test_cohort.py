@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adgraph.data.cohort import Rules, build_cohort, build_dataset, check_loss
+from adgraph.data.assembly import build_dataset
+from adgraph.data.cohort import Rules, build_cohort, check_loss
 from adgraph.data.design import Design
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import match_key
@@ -88,7 +89,7 @@ def test_each_feature_set_has_its_own_cohort():
         "desikan68": Extraction(measures(["b", "c"])),
     }
     cohort = join(people(dict.fromkeys("abc", "AD")), extractions)
-    assert cohort.subjects[["aal90", "desikan68"]].to_numpy().tolist() == [
+    assert cohort.subjects[["has_aal90", "has_desikan68"]].to_numpy().tolist() == [
         [True, False],
         [True, True],
         [False, True],
@@ -131,7 +132,9 @@ def test_synonyms_are_one_class_and_mci_includes_its_kinds():
     design = Design("desikan68", "first", head_size_correction=True)
     found, blocks = Extraction(measures(ids)), {"desikan68": block_of(measures(ids).columns)}
     tasks = {
-        name: build_dataset(cohort.subjects, found, blocks, classes, design, standard_labels=True)
+        name: build_dataset(
+            cohort.subjects, {"desikan68": found}, blocks, classes, [design], standard_labels=True
+        )
         for name, classes in PAPER_TASKS.items()
     }
     assert tasks["3class"].outcome.sizes() == {"AD": 1, "MCI": 4, "NC": 3}
@@ -191,5 +194,5 @@ def test_the_tables_head_size_is_checked_only_where_it_is_used():
     maps = pd.DataFrame({"Insula_L": np.arange(1.0, 6)}, ids)
     extractions = {"aal90": Extraction(maps), "desikan68": Extraction(measures(ids))}
     cohort = join(participants, extractions, use_head_size=["aal90", "desikan68"])
-    assert cohort.subjects[["aal90", "desikan68"]].sum().tolist() == [3, 5]
+    assert cohort.subjects[["has_aal90", "has_desikan68"]].sum().tolist() == [3, 5]
     assert set(reasons(cohort)) == {"d", "e"}

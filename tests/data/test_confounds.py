@@ -1,12 +1,40 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from adgraph.data.confounds import check_confounds, check_tools, fit_adjustment
+from adgraph.data import confounds as corrections
+from adgraph.data.block import VOLUME, Block, Column, Origin
+from adgraph.data.confounds import check_confounds, check_tools
+from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 from adgraph.params import Confounds
 from tests.data.people import random_task
+
+TABLE = Extraction(pd.DataFrame(), provenance={"tools": []})
+NUMBER, CATEGORY = Column("x", "x", VOLUME), Column("x", "x", VOLUME, origin=Origin("x", "4"))
+
+
+def fit_adjustment(x, covariates, confounds, *blocks):
+    blocks = [Block("", "", columns) for columns in blocks or [(NUMBER,) * x.shape[1]]]
+    return corrections.fit_adjustment(x, covariates, confounds, blocks)
+
+
+def test_a_block_with_gaps_is_corrected_as_if_only_its_own_people_were_there():
+    task, confounds = random_task(120), Confounds(regress=["age"], harmonise=True)
+    x, people, has = task.features.to_numpy().copy(), task.covariates, np.arange(120) % 3 > 0
+    x[~has, 10:] = np.nan
+    blocks = (NUMBER,) * 10, (NUMBER,) * 9 + (CATEGORY,)
+    adjustment = fit_adjustment(x, people, confounds, *blocks)
+    found, own = adjustment.apply(x, people), x[has, 10:19]
+    alone = fit_adjustment(own, people[has], confounds).apply(own, people[has])
+    np.testing.assert_allclose(
+        np.diff(found[has, 10:19], axis=0), np.diff(alone, axis=0), atol=0.01
+    )
+    assert np.array_equal(np.isnan(found), np.isnan(x))
+    assert (adjustment.scale[:, 19] == 1).all()
 
 
 def test_regression_leaves_scikit_learns_residuals_in_unseen_subjects():
@@ -83,19 +111,25 @@ def test_tools_that_the_participants_table_names_must_be_harmonised(column):
     people = pd.DataFrame({column: ["CAT12", "SPM"] * 20, "site": ["a"] * 20 + ["b"] * 20})
     for confounds in (Confounds(), Confounds(harmonise=True)):
         with pytest.raises(StudyError, match=rf"\(CAT\d*: 20, SPM: 20\).*batch: \[{column}\]"):
-            check_tools("t", [], people, confounds, 0.8)
-    check_tools("t", [], people, Confounds(harmonise=True, batch=[column]), 0.8)
-    check_tools("t", None, people, Confounds(), 0.8)
+            check_tools("t", TABLE, people, confounds, 0.8)
+    check_tools("t", TABLE, people, Confounds(harmonise=True, batch=[column]), 0.8)
+    check_tools("t", Extraction(people), people, Confounds(), 0.8)
 
 
 def test_a_table_from_another_tool_than_the_maps_is_refused():
     people = pd.DataFrame({"software": ["CAT12 (mwp1)", None] * 20, "tool": [None, "SPM"] * 20})
     with pytest.raises(StudyError, match="different tools"):
-        check_tools("t", ["CAT12 (mwp1)"], people, Confounds(), 0.8)
+        check_tools(
+            "t",
+            replace(TABLE, software=dict(people["software"].dropna())),
+            people,
+            Confounds(),
+            0.8,
+        )
 
 
 def test_one_tool_is_not_made_two_by_spelling_gaps_or_freesurfers_versions():
     people = pd.DataFrame(
         {"tool": ["CAT12", "cat12", None], "software": ["FreeSurfer 6", "FreeSurfer 7", "7.4"]}
     )
-    check_tools("t", [], people, Confounds(), 0.8)
+    check_tools("t", TABLE, people, Confounds(), 0.8)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adgraph.data.cohort import Rules, build_cohort, build_dataset
+from adgraph.data.assembly import build_dataset
+from adgraph.data.cohort import Rules, build_cohort
 from adgraph.data.design import Design
 from adgraph.data.extraction import Extraction
 from adgraph.data.lookalikes import joined, look_alikes, same_scans
@@ -34,7 +35,9 @@ def cohort_of(measures, labels):
         people, {"desikan68": found}, blocks, Rules(Selection(), {"desikan68": [classes]})
     )
     design = Design("desikan68", "all", head_size_correction=True)
-    return cohort, build_dataset(cohort.subjects, found, blocks, classes, design, True)
+    return cohort, build_dataset(
+        cohort.subjects, {"desikan68": found}, blocks, classes, [design], True
+    )
 
 
 def rescanned(measures, people, noise, random):

@@ -22,6 +22,12 @@ def test_unlabelled_subjects_are_classified(kind):
 
 
 @every_estimator
+def test_unlabelled_subjects_are_classified_on_average_over_seeds(kind):
+    models = (kind(random_state=seed, max_epochs=100).fit(X[:70], Y[:70]) for seed in range(5))
+    assert np.mean([model.transduction_[30:] == TRUTH[30:70] for model in models]) > 0.85
+
+
+@every_estimator
 def test_new_subjects_are_classified(kind):
     model = kind(random_state=0, max_epochs=100).fit(X[:70], Y[:70])
 

@@ -9,7 +9,7 @@ from adgraph import GraphMatchingSelector
 from adgraph.errors import StudyError
 from adgraph.methods.interface import Compute
 from adgraph.methods.matching import multikernel, multikernel_regression
-from adgraph.methods.matching.fusion import kernel_shares
+from adgraph.methods.matching.kernels import kernel_shares
 from tests.methods.linear_cases import BETAS, cohort, first, kernel_grid, split_of, zscore
 from tests.methods.multikernel_reference import lasso_kernels
 
@@ -139,7 +139,25 @@ def test_an_absent_type_leaves_its_share_to_the_others(present, shares):
     assert_allclose(found, [shares])
 
 
-def test_an_unknown_feature_type_is_refused():
+@pytest.mark.parametrize("kernels", [3, 4, 6])
+def test_a_third_and_a_half_give_any_number_of_kernels_equal_shares(kernels):
+    shares = kernel_shares(np.array([0.5]), np.array([1 / 3]), np.ones(kernels, bool))
+    assert_allclose(shares, 1 / kernels)
+
+
+def test_any_blocks_are_kernels_as_volume_and_thickness_are():
     data, labels = cohort()
-    with pytest.raises(ValueError, match=r"must be among .* got \['area'\]"):
-        fit(replace(data, types=np.full(16, "area")), first(70, labels))
+    split, own = first(70, labels), np.where(data.types == "volume", "csf", "pet")
+    assert_allclose(fit(replace(data, types=own), split).scores, fit(data, split).scores)
+    five = fit(
+        replace(data, types=np.resize(list("abcde"), 16)),
+        split,
+        beta=0.5,
+        beta_subcortical=1 / 3,
+        lambda1=0.05,
+    )
+    kept, names = five.importance[0, 0] > 0, np.resize(list("abcde"), 16)
+    sizes = np.array([np.sum(kept & (names == name)) for name in names])
+    x = data.features[:, kept] / np.sqrt(5 * sizes[kept])
+    expected = SVC(kernel="linear").fit(x[:70], labels[:70]).decision_function(x)
+    assert_allclose(five.scores[0, 0, :, 1], expected, atol=0.02)

@@ -18,7 +18,7 @@ def test_the_public_tables_have_their_columns(finished_study):
     }
     for name, start in starts.items():
         assert " ".join(finished_study.table(name).columns).startswith(start)
-    assert finished_study.table("features/desikan68").shape == (36, 138)
+    assert finished_study.table("features/desikan68").shape == (36, 224)
 
 
 def test_no_participant_id_is_in_the_report_or_in_git(study):

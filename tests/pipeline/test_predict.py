@@ -10,6 +10,7 @@ import adgraph
 from adgraph.analyses.fitting.model_files import read_description
 from adgraph.errors import StudyError
 from adgraph.prediction.final_models import choose_model
+from adgraph.sources.catalog import AllData
 from adgraph.sources.simulator.cohort import simulate
 
 
@@ -103,7 +104,11 @@ def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, fini
     model = read_description(finished_study / "results/fits/frozen/AD-NC/logistic/nested-cv")
     models = {
         tmp_path / name: model.model_copy(
-            update={"feature_set": name, "people": people, "validation": {"log_loss": loss}}
+            update={
+                "readers": {name: (name, {})},
+                "people": people,
+                "validation": {"log_loss": loss},
+            }
         )
         for name, people, loss in (("aal90", 24, 0.1), ("desikan68", 40, 0.6))
     }
@@ -111,7 +116,8 @@ def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, fini
         patch("adgraph.prediction.final_models._current_models", return_value=list(models)),
         patch("adgraph.prediction.final_models.read_description", models.get),
     ):
-        assert choose_model(tmp_path, "AD-NC", None, ["aal90", "desikan68"]).name == "desikan68"
+        inputs = AllData(aal90=["maps"], desikan68=["table"])
+        assert choose_model(tmp_path, "AD-NC", None, inputs).name == "desikan68"
 
 
 def test_training_subjects_are_flagged_and_never_validate(finished_study, new):
@@ -158,7 +164,7 @@ def test_a_model_that_disagrees_with_params_is_refused_unless_named(study, new):
 def test_a_missing_model_is_named_with_what_there_is(finished_study, new):
     with pytest.raises(StudyError, match="no final model for the task AD, only for AD-NC, NC-MCI"):
         adgraph.predict(finished_study.folder, "AD", aal90=new / "maps")
-    with pytest.raises(StudyError, match="no final model for desikan68 features, only for aal90"):
+    with pytest.raises(StudyError, match="no final model for these features, only for aal90"):
         adgraph.predict(finished_study.folder, "NC-MCI", desikan68=new / "table.csv")
 
 

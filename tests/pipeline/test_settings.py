@@ -6,10 +6,12 @@ from ruamel.yaml import YAML
 import adgraph
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
+from adgraph.params import PROTOCOLS
 from adgraph.pipeline.plan import make_plan
-from adgraph.pipeline.settings import SCHEMA, load_settings, resolve
+from adgraph.pipeline.settings import SCHEMA, load_settings, read_params, resolve
 from adgraph.pipeline.stages.train import Fit
 from adgraph.workflow.template import TEMPLATE
+from tests.pipeline.studies import init
 
 MINIMAL = {
     "data": {"simulated": True},
@@ -100,7 +102,7 @@ def test_a_written_value_wins_over_the_protocols():
         ({"experiments": ["nested_cv"]}, "experiment nested_cv is unknown. Did you mean nested-cv"),
         ({"experiments": ["nested-cv"]}, "experiments names nested-cv, but no method is for it"),
         ({"tasks": {"t": [*"abc"]}, "methods": {"gm-ct": {}}}, "nested-cv needs a two-class task"),
-        ({"label_ratio": {"feature_set": "pet"}}, "feature_set is pet, for which data names no"),
+        ({"label_ratio": {"feature_set": "eeg"}}, "feature_set is eeg, for which data names no"),
     ],
 )
 def test_a_mistake_is_named(change, message):
@@ -140,3 +142,13 @@ def test_an_ablation_takes_what_is_written_for_its_method():
     study = {"data": {"simulated": True}, "tasks": {"t": ["AD", "NC"]}}
     methods = resolve(study | {"methods": {"idgcn-np": {"hidden": 4}, "idgcn": whole}}).methods
     assert [methods["idgcn-np"].grid[name] for name in whole] == [[0.5], [4], [0.0]]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_values_that_init_writes_out_change_no_protocols_grid(tmp_path, protocol):
+    written = read_params(init(tmp_path, "--demo") / "params.yaml")
+    made, template = (
+        resolve(each | {"protocol": protocol}).methods
+        for each in (written, read_params(TEMPLATE / "params.yaml"))
+    )
+    assert made == template

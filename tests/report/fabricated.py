@@ -1,14 +1,17 @@
 """A made-up results folder in the pipeline's layout, with scores whose strength is known."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 
+from adgraph.analyses.added_value import comparisons
 from adgraph.analyses.analysis import Run, Task
 from adgraph.analyses.label_ratio import LabelRatioSettings
+from adgraph.analyses.multimodal import MultimodalSettings
 from adgraph.analyses.nested_cv import NestedCvSettings
 from adgraph.atlases import aal, desikan
 from adgraph.data import stored
@@ -28,6 +31,7 @@ AAL = list(aal.REGIONS)
 DESIKAN = [f"{name}_{kind}" for kind in ("volume", "thickness") for name in desikan.REGIONS]
 SECTIONS = {
     "label_ratio": LabelRatioSettings(ratios=[0.1, 0.4], splits=6),
+    "multimodal": MultimodalSettings(repeats=2, folds=3),
     "nested_cv": NestedCvSettings(repeats=2, folds=3),
 }
 
@@ -70,9 +74,9 @@ class Fabricated:
         dataset = dataset_of(classes, labels, pd.DataFrame(values, people.index, columns), people)
         kind = "aal90" if columns[0] in AAL else "desikan68"
         self.blocks[kind] = block_of(columns, kind, self.titles[kind])
-        task = Task(experiment, name, list(classes), Design(kind, "all", kind == "desikan68"))
+        task = Task(experiment, name, list(classes), [Design(kind, "all", kind == "desikan68")])
         Path(task.folder).mkdir(parents=True)
-        stored.write_dataset(dataset, Path(task.folder), {})
+        stored.write_dataset(replace(dataset, blocks=(self.blocks[kind],)), Path(task.folder), {})
         self.tasks.append(task)
         return vars(task) | {"task": task, "subjects": subjects, "columns": list(columns)}
 
@@ -176,7 +180,7 @@ class Fabricated:
         write_tsv(pd.DataFrame({"region": AAL[:5]}), self.path("features/simulated_atrophy.tsv"))
         subjects = self.people.assign(split_group=self.people["participant_id"])
         for name in self.blocks:
-            subjects[name], subjects[f"{name}_outlier"] = True, subjects.index == 3
+            subjects[f"has_{name}"], subjects[f"{name}_outlier"] = True, subjects.index == 3
             provenance = {"software": {"FreeSurfer 6.0": 30, "FreeSurfer 7.4": 50}, "notes": []}
             write_json(provenance, self.path(f"features/{name}_provenance.json"))
         write_tsv(subjects, self.path("cohort/subjects.tsv"))
@@ -205,6 +209,16 @@ def with_everything(study, first="AD", second="NC", name=None):
         for value in (0.001, 1, 1000)
     )
     study.add("sensitivity", task, "idgcn", splits=splits, predictions=predictions)
+
+    task = study.task("multimodal", (first, second), DESIKAN, name)
+    study.classify(task, "fusion", 2)
+    splits, rows = study.splits(task), comparisons(stored.read_dataset(task["task"].folder))
+    models = dict.fromkeys(model for models in rows.values() for model in models)
+    predictions = pd.concat(
+        study.predictions(task, splits, len(used) / 2).assign(model=number)
+        for number, used in enumerate(models)
+    )
+    study.add("blocks", task, "fusion", splits=splits, predictions=predictions)
 
     task = study.task("nested-cv", (first, second), DESIKAN, name)
     for method, signal in {"gm-com": 2.5, "lasso-com": 2.4}.items():

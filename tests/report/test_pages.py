@@ -23,6 +23,7 @@ def sheet(**changes):
         "probabilities": {"AD": 0.2, "NC": 0.8},
         "contributions": dict(zip(COLUMNS, values[0], strict=True)) | {COLUMNS[4]: -9},
         "deviations": dict(zip(COLUMNS, values[1], strict=True)),
+        "missing": "",
         "reference_class": "NC",
         "unlike_training": True,
         "validation": {"balanced_accuracy": 0.84, "auc": 0.9},
@@ -49,7 +50,7 @@ def sheet_file(tmp_path_factory):
 
 def test_a_sheet_leads_with_the_likeliest_class_and_its_strongest_feature(sheet_file):
     text = sheet_file.read_text()
-    assert "Most like: NC" in text
+    assert "Most probable: NC" in text
     assert "among such people are: AD 10%, NC 90%." in text
     assert "For research use only" in text
     assert "Unlike the training cohort" in text

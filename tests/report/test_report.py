@@ -73,18 +73,19 @@ def test_confounds_are_warned_of_before_any_method_is_named(study, findings):
     made.task("nested-cv")
     text = findings(made)
     assert text.count("80.0% (chance 50.0%") == 1
-    warning = "Site alone predicts the label. With no brain measurement, balanced accuracy is 80.0%"
+    warning = "Site alone predicts the label. From that alone, balanced accuracy is 80.0%"
     assert text.index("Demographics alone predict") < text.index(warning) < text.index("leads")
 
 
 def test_the_findings_have_the_verdict_on_unseen_sites(study, findings):
-    for signal, verdict in {3: "SVM is clearly above", 0: "no method .* is clearly above"}.items():
+    for signal, verdict in {3: "is clearly above", 0: "is not clearly above"}.items():
         made = study(sites=("a", "b", "c"))
         task = made.task("nested-cv", name=f"t{signal}")
         made.classify(task, "svm")
         made.classify(task, "svm", signal, "leave-site-out", repeats=3)
         assert re.search(
-            f"unseen sites. In t., {verdict} .* all 80 people, at 3 sites", findings(made)
+            f"unseen sites. In t., SVM has .* all 80 people, at 3 sites. It {verdict}",
+            findings(made),
         )
 
 
@@ -195,7 +196,7 @@ def test_a_ranker_alone_on_dkt_and_subcortical_features_in_two_tasks(study):
     }
     assert (out / "maps/label-ratio/MCI-NC/anova_subcortical.nii.gz").exists()
     assert "Left lateral ventricle" in text_of(out)
-    assert "78 regional measures of subcortical volume and thickness (DKT-62)" in text_of(out)
+    assert "80 regional measures of subcortical volume and thickness (DKT-62)" in text_of(out)
 
 
 def test_published_scores_stand_beside_the_task_with_the_same_positive_class(study, monkeypatch):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.feature_selection import f_classif
@@ -8,14 +9,15 @@ from sklearn.feature_selection import f_classif
 from adgraph.params import Confounds
 from adgraph.scoring.effects import effects
 from adgraph.scoring.separation import separation
-from tests.data.people import random_task
+from tests.data.people import random_task, relabel
 
 
-def test_effects_follow_from_students_t():
+def test_effects_follow_from_welchs_t():
     task = random_task(60, 0.8).take(np.flatnonzero(np.arange(60) % 4 != 0))
     found = effects(task, Confounds())
-    test = stats.ttest_ind(*(task.features[task.outcome.labels == label] for label in (0, 1)))
-    d = test.statistic * np.sqrt(1 / 15 + 1 / 30)
+    classes = [task.features[task.outcome.labels == label] for label in (0, 1)]
+    test = stats.ttest_ind(*classes, equal_var=False)
+    d = stats.ttest_ind(*classes).statistic * np.sqrt(1 / 15 + 1 / 30)
     np.testing.assert_allclose(found["effect_size"], d * (1 - 3 / (4 * 45 - 9)))
     np.testing.assert_allclose(found["p"], test.pvalue)
     step_up = np.sort(test.pvalue) * 20 / np.arange(1, 21)
@@ -67,3 +69,13 @@ def test_separation_follows_from_the_anovas_f():
     f, _ = f_classif(task.features, task.outcome.labels)
     found = separation(task.features.to_numpy(), task.outcome.labels)
     np.testing.assert_allclose(found, 2 * f / (2 * f + 47))
+
+
+def test_a_small_varied_class_raises_no_false_alarms():
+    labels, task = np.repeat([0, 1], [40, 160]), random_task(200, parcels=34)
+    spread, random = np.where(labels, 1, 1.5)[:, None], np.random.default_rng(0)
+    tables = [0 * task.features + spread * random.normal(size=(200, 136)) for _ in range(20)]
+    found = pd.concat(
+        effects(relabel(replace(task, features=x), labels), Confounds()) for x in tables
+    )
+    assert (found["direction"] != "").mean() == pytest.approx(0.05, abs=0.015)

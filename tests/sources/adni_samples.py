@@ -25,7 +25,7 @@ def visit(rid, months=0, days=0, **cells):
 def scan(rid, months=0, days=0, name=None, **cells):
     """Its values are `measurements(name)`, by default those of the PTID."""
     values = {CODES[feature]: value for feature, value in measurements(name or ptid(rid)).items()}
-    usual = {"RUNDATE": "2020-01-15", "IMAGEUID": 1, "OVERALLQC": "Pass", "ST13SA": 999}
+    usual = {"RUNDATE": "2020-01-15", "IMAGEUID": 1, "OVERALLQC": "Pass", "ST28SA": 999}
     return visit(rid, months, days, **usual) | values | {"update_stamp": "2024-01-01"} | cells
 
 

@@ -7,6 +7,8 @@ from adgraph.atlases.desikan import HEMISPHERES, NOT_IN_DKT, PARCELS, REGIONS, S
 DKT_PARCELS = [parcel for parcel in PARCELS if parcel not in NOT_IN_DKT]
 DEFAULT_COLUMNS = [f"{region}_{kind}" for kind in ("volume", "thickness") for region in REGIONS]
 DEFAULT_COLUMNS.append("eTIV")
+NUCLEI = [f"{name}_subcortical" for name in SUBCORTICAL]
+AREAS = [f"{region}_area" for region in REGIONS]
 ETIV_LINE = "EstimatedTotalIntraCranialVol, eTIV, Estimated Total Intracranial Volume, {}, mm^3"
 
 
@@ -20,12 +22,12 @@ def measurements(name):
         values[f"{region}_thicknessstd"] = round(rng.uniform(0.3, 0.9), 3)
     for structure in SUBCORTICAL:
         values[f"{structure}_subcortical"] = round(rng.uniform(400, 9000), 1)
-    return values
+    return values | {f"{region}_area": float(rng.randrange(200, 7000)) for region in REGIONS}
 
 
 def is_scan(extraction, person, name=None):
     """Whether all of a person's features are exactly those of that scan."""
-    row, expected = extraction.features.loc[person], measurements(name or person)
+    row, expected = extraction.features.loc[person].dropna(), measurements(name or person)
     return len(row) > 0 and all(value == expected[column] for column, value in row.items())
 
 
@@ -93,7 +95,7 @@ def write_aparc_tables(folder, names, parcels=PARCELS, delimiter="\t", stem="apa
 
 
 def write_aseg_table(path, names, corner="Measure:volume"):
-    columns = [*(f"{name}_subcortical" for name in SUBCORTICAL), "eTIV"]
+    columns = [*NUCLEI, "eTIV"]
     header = [name.replace("Thalamus", "Thalamus-Proper") for name in SUBCORTICAL]
     rows = table_rows(names, columns)[1:]
     return write_rows(path, [[corner, *header, "EstimatedTotalIntraCranialVol"], *rows])

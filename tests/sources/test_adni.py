@@ -11,7 +11,7 @@ from adgraph.data.identity import match_key
 from adgraph.errors import StudyError
 from adgraph.sources.adni.codes import CODES
 from tests.sources.adni_samples import day, history, ptid, scan, visit, write_download, write_table
-from tests.sources.desikan_samples import DEFAULT_COLUMNS, is_scan
+from tests.sources.desikan_samples import AREAS, DEFAULT_COLUMNS, NUCLEI, is_scan
 from tests.sources.reading import read_adni
 
 ONE = ptid(1)
@@ -45,7 +45,8 @@ def test_codes_agree_with_the_published_ones(real_data):
 # ADNI's dictionary from ST11 to ST62, and again for the right from ST70. `-` is not a feature.
 DICTIONARY = """
 AccumbensArea Amygdala Bankssts CaudalAnteriorCingulate CaudalMiddleFrontal Caudate - - - - - -
-Cuneus Entorhinal FrontalPole Fusiform - - Hippocampus - InferiorParietal InferiorTemporal -
+Cuneus Entorhinal FrontalPole Fusiform - - Hippocampus InfLatVent
+InferiorParietal InferiorTemporal -
 IsthmusCingulate LateralOccipital LateralOrbitofrontal LateralVentricle Lingual MedialOrbitofrontal
 MiddleTemporal - Pallidum Paracentral Parahippocampal ParsOpercularis ParsOrbitalis ParsTriangularis
 Pericalcarine Postcentral PosteriorCingulate Precentral Precuneus Putamen RostralAnteriorCingulate
@@ -58,7 +59,13 @@ def test_every_code_has_the_name_that_adnis_dictionary_gives_it():
     names = {129: "LeftInsula", 130: "RightInsula"}
     for side, first in (("Left", 11), ("Right", 70)):
         names |= dict(enumerate((side + name for name in DICTIONARY.split()), first))
-    kinds = {"CV": "volume", "TA": "thickness", "TS": "thicknessstd", "SV": "subcortical"}
+    kinds = {
+        "CV": "volume",
+        "TA": "thickness",
+        "TS": "thicknessstd",
+        "SV": "subcortical",
+        "SA": "area",
+    }
     for feature, code in CODES.items() - {("eTIV", "ST10CV")}:
         spelled = feature.replace("lh_", "left").replace("rh_", "right").replace("-", "")
         assert spelled.lower() == f"{names[int(code[2:-2])]}_{kinds[code[-2:]]}".lower()
@@ -84,7 +91,7 @@ def test_a_current_download_gives_label_covariates_and_features(read, case):
         ONE: {"label": "NC", "age": 70.0, "sex": "F", "site": "999", "mmse": 29.0}
         | {"software": "FreeSurfer 7"}
     }
-    assert list(found.features) == DEFAULT_COLUMNS
+    assert list(found.features) == DEFAULT_COLUMNS + NUCLEI + AREAS
     assert is_scan(found, ONE)
     assert "999_S" not in json.dumps(found.provenance)
 

@@ -28,7 +28,7 @@ def test_a_real_folder_is_read_as_written(real_data, parcellation, file):
         rows = pd.read_csv(
             stats / f"{side}.aparc.{file}stats", sep=r"\s+", comment="#", header=None
         )
-        for kind, column in {"volume": 3, "thickness": 4, "thicknessstd": 5}.items():
+        for kind, column in {"area": 2, "volume": 3, "thickness": 4, "thicknessstd": 5}.items():
             expected |= dict(zip(f"{side}_" + rows[0] + f"_{kind}", rows[column], strict=True))
     for row in pd.read_csv(stats / "aseg.stats", sep=r"\s+", comment="#", header=None).to_numpy():
         if (name := row[4].replace("-Proper", "")) in SUBCORTICAL:
@@ -41,7 +41,7 @@ def test_a_subjects_folder_one_subject_or_its_stats(tmp_path):
     stats = write_subject(tmp_path / "all", "anna")
     for path in (tmp_path / "all", stats.parent, stats):
         found = read_desikan68([path])
-        assert list(found.features) == samples.DEFAULT_COLUMNS
+        assert list(found.features) == samples.DEFAULT_COLUMNS + samples.NUCLEI
         assert people(found) == ["anna"]
         assert is_scan(found, "anna")
 
@@ -166,7 +166,7 @@ def test_dkt_is_named_and_never_taken_for_desikan(tmp_path, aparc):
     with pytest.raises(StudyError, match=r"holds the DKT atlas .* --fsaparc"):
         read_desikan68([tmp_path])
     found = read_desikan68([tmp_path], parcellation="dkt")
-    assert found.features.shape == (1, 2 * 62 + 1)
+    assert found.features.shape == (1, 2 * 62 + 1 + 18)
     assert is_scan(found, "a")
     write_subject(tmp_path, "b")
     assert "DKT atlas" in read_desikan68([tmp_path]).excluded["a"]

@@ -155,7 +155,7 @@ def test_real_freesurfer_7_folders(real_data):
         found = read_desikan68(
             [real_data / "freesurfer7"], parcellation=parcellation, subcortical=True
         )
-        assert (found.features.shape, found.excluded) == ((12, 2 * regions + 17), {})
+        assert (found.features.shape, found.excluded) == ((12, 3 * regions + 19), {})
         assert found.provenance["software"] == {"FreeSurfer 7.4.1": 12}
     stats = (real_data / "freesurfer7/sub-003/stats/rh.aparc.DKTatlas.stats").read_text()
     [row] = [line.split() for line in stats.splitlines() if line.startswith("insula")]

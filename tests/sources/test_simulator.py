@@ -72,7 +72,8 @@ def test_a_seed_gives_the_same_bytes_and_every_file_says_simulated(tmp_path):
 def test_either_input_may_be_left_out(tmp_path, maps, freesurfer):
     cohort = simulate(0, maps, freesurfer)
     assert len(write_all(cohort, tmp_path)) == (7 if maps else 19)
-    assert set(cohort.atrophy["region"]) < set(cohort.aal90 if maps else cohort.desikan68)
+    measured = [cohort.aal90 if maps else cohort.desikan68, *cohort.tables.values()]
+    assert set(cohort.atrophy["region"]) < set().union(*measured)
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def test_check_gives_every_problem_at_once(adgraph, tmp_path):
 def test_extract_lists_whom_it_could_not_read_and_spares_its_inputs(adgraph, tmp_path):
     min(tmp_path.glob("freesurfer/*/stats/lh.aparc.stats")).write_text("")
     assert "Wrote 19 subjects" in adgraph("extract", "desikan68", "freesurfer", "-o", "out.tsv")[0]
-    assert pd.read_csv("out.tsv", sep="\t").shape == (19, 138)
+    assert pd.read_csv("out.tsv", sep="\t").shape == (19, 224)
     assert len(pd.read_csv("out_excluded.tsv", sep="\t")) == 1
     assert "is one of the inputs" in adgraph("extract", "desikan68", "out.tsv", "-o", "out.tsv")[1]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.analyses.fitting.calibration import probability_metrics
 from adgraph.analyses.fitting.frozen import freeze
 from adgraph.analyses.fitting.model_files import Description
+from adgraph.analyses.fitting.probabilities import probability_metrics
 from adgraph.errors import StudyError
 from adgraph.methods.interface import Compute
 from adgraph.prediction.prevalence import at_prevalence

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 from adgraph.data.design import Design
 from adgraph.errors import StudyError
 from adgraph.methods.method import Method
-from adgraph.params import Confounds, Needs, Params, Section
+from adgraph.params import Confounds, Needs, Params, Section, SomeWords
 from adgraph.sources.source import FeatureSet
 
 if TYPE_CHECKING:
@@ -33,7 +33,11 @@ class Task:
     experiment: str
     name: str
     classes: list[str]
-    design: Design
+    designs: list[Design]
+
+    @property
+    def feature_sets(self) -> list[str]:
+        return [design.feature_set for design in self.designs]
 
     @property
     def folder(self) -> str:
@@ -174,16 +178,33 @@ class Experiment(Analysis):
 class OnFeatures(Section):
     """The settings with which an experiment chooses its features."""
 
-    feature_set: str | None = None
+    feature_set: SomeWords | None = None
     head_size_correction: bool | None = None
 
-    def design(self, experiment: str, sets: Mapping[str, FeatureSet], **how: str) -> Design:
-        usual = [name for name in sets if sets[name].experiment == experiment]
-        name = self.feature_set or next(iter(usual or sets))
-        if name not in sets:
-            raise StudyError(
-                f"params.yaml: {self.key}.feature_set is {name}, for which data names no input."
+    def designs(
+        self, experiment: str, sets: Mapping[str, FeatureSet], feature_type: str, **how: str
+    ) -> list[Design]:
+        """By default its paper's features, or else the other paper's, or else all."""
+        papers = [name for name in sets if sets[name].experiment]
+        usual = [name for name in papers if sets[name].experiment == experiment] or papers or sets
+        owners = {part.name: name for name in sets for part in sets[name].block().parts}
+        types: dict[str, list[str]] = {}
+        for name in self.feature_set or usual:
+            if name not in sets and name not in owners:
+                raise StudyError(
+                    f"params.yaml: {self.key}.feature_set is {name}, for which data names no "
+                    f"input. There are {', '.join(dict.fromkeys([*sets, *owners]))}."
+                )
+            owner, kind = (name, feature_type) if name in sets else (owners[name], name)
+            types.setdefault(owner, []).append(
+                kind if name not in sets or owner in papers else "every"
             )
-        divide = self.head_size_correction
-        divide = sets[name].divide_by_head_size if divide is None else divide
-        return Design(name, head_size_correction=divide, **how)
+        return [
+            Design(
+                name,
+                own if own[1:] else own[0],
+                sets[name].divides(self.head_size_correction),
+                **how,
+            )
+            for name, own in types.items()
+        ]

@@ -1,8 +1,10 @@
 """The analyses, in the order of their rows in the summary tables."""
 
+from adgraph.analyses.added_value import AddedValue
 from adgraph.analyses.analysis import Analysis, Experiment
 from adgraph.analyses.final import Final
 from adgraph.analyses.label_ratio import LabelRatio
+from adgraph.analyses.multimodal import Multimodal
 from adgraph.analyses.nested_cv import NestedCv
 from adgraph.analyses.permutation import Permutation
 from adgraph.analyses.regression import Regression
@@ -17,6 +19,8 @@ _IN_ORDER: tuple[type[Analysis], ...] = (
     SiteOut,
     Permutation,
     Regression,
+    Multimodal,
+    AddedValue,
     Final,
 )
 ANALYSES = {analysis.name: analysis for analysis in _IN_ORDER}

@@ -14,7 +14,7 @@ from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
 from adgraph.files import read_json
-from adgraph.methods.method import Method
+from adgraph.methods.method import MULTIMODAL, Method
 from adgraph.params import Folds, Params, Section
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class FinalSettings(Section):
 class Final(Analysis):
     name = "frozen"
     title = "Final models"
-    experiments = (LabelRatio.name, NestedCv.name)
+    experiments = (LabelRatio.name, NestedCv.name, MULTIMODAL)
     section = FinalSettings
     tables: ClassVar = {
         name: "experiment task method balanced_accuracy auc brier log_loss calibration_error"
@@ -45,17 +45,19 @@ class Final(Analysis):
 
     @classmethod
     def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
+        from adgraph.sources.catalog import feature_sets  # here, so that no fit depends on a reader
+
         own, nested = params.section(FinalSettings), params.section(NestedCvSettings)
         if not (own.freeze and method.frozen):
             return None
+        sets = feature_sets(params)
         recipe = Recipe(
             method=method.name,
             method_label=method.label,
             experiment=task.experiment,
             task=task.name,
-            feature_set=task.design.feature_set,
-            design=task.design,
-            reader=getattr(params, task.design.feature_set).model_dump(),
+            designs=task.designs,
+            readers={n: (sets[n].key, sets[n].model_dump()) for n in task.feature_sets},
             **params.model_dump(include={"adni"}),
             **params.data.model_dump(include=set(Recipe.model_fields) - {"adni"}),
             **params.cohort.model_dump(include={"standard_labels", "rename"}),
@@ -67,8 +69,10 @@ class Final(Analysis):
             clinical=nested.clinical_targets,
             neighbours=params.section(LabelRatioSettings).neighbours,
         )
-        tuning = (1 if method.transductive else nested.inner_folds) * method.size
-        analysis, fits = cls(own.folds, params.seed, recipe), (own.folds + 1) * (tuning + 1)
+        analysis, fits = (
+            cls(own.folds, params.seed, recipe),
+            (own.folds + 1) * method.fits(nested.inner_folds),
+        )
         return Work(analysis, method, conditions, range(1), fits, folder=task.experiment)
 
     def run(self, job: Training) -> Tables:
@@ -84,6 +88,7 @@ class Final(Analysis):
             module=job.method.module.rpartition(".")[2],
             classes=job.task.classes,
             features=list(dataset.features.columns),
+            blocks=dataset.blocks,
             validation=validation,
             people=len(dataset),
             class_shares=dict(zip(job.task.classes, (totals / len(labels)).round(12), strict=True)),

@@ -44,7 +44,7 @@ class LabelRatioSettings(OnFeatures):
 
     ratios: Ratios = Field(default=[0.1, 0.2, 0.3, 0.4])
     splits: Count = 20
-    feature_type: Literal["volume", "thickness", "subcortical", "all"] | None = None
+    feature_type: Literal["volume", "thickness", "subcortical", "area", "all"] | None = None
     neighbours: Count | None = None
     sensitivity: Varied = Varied()
 
@@ -75,8 +75,8 @@ class LabelRatio(Experiment):
     @classmethod
     def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]:
         own = params.section(LabelRatioSettings)
-        design = own.design(cls.name, feature_sets, feature_type=own.feature_type or "first")
-        return [Task(cls.name, name, classes, design) for name, classes in params.tasks.items()]
+        designs = own.designs(cls.name, feature_sets, own.feature_type or "first")
+        return [Task(cls.name, name, classes, designs) for name, classes in params.tasks.items()]
 
     @classmethod
     def splitter(cls, params: Params) -> RatioSplits:

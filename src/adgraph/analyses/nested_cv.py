@@ -71,12 +71,12 @@ class NestedCv(Experiment):
     def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]:
         own = params.section(NestedCvSettings)
         scale = own.thickness_scale
-        design = own.design(cls.name, feature_sets, feature_type="all", thickness_scale=scale)
-        block = feature_sets[design.feature_set].block()
-        if scale == "own" and not any(column.spread for column in block.columns):
+        designs = own.designs(cls.name, feature_sets, "all", thickness_scale=scale)
+        blocks = [feature_sets[design.feature_set].block() for design in designs]
+        if scale == "own" and not any(column.spread for b in blocks for column in b.columns):
             raise StudyError(
                 "params.yaml: nested_cv.thickness_scale: own needs FreeSurfer's thickness, which "
-                f"{block.title} lacks."
+                f"{blocks[0].title} lacks."
             )
         pairs = [name for name, classes in params.tasks.items() if len(classes) == 2]
         skipped = _NOT_IN_THE_PAPER if params.cohort.standard_labels else ()
@@ -86,7 +86,7 @@ class NestedCv(Experiment):
             raise StudyError(
                 f"params.yaml: nested_cv.tasks names {unfit}, which is no two-class task in tasks."
             )
-        return [Task(cls.name, name, params.tasks[name], design) for name in names]
+        return [Task(cls.name, name, params.tasks[name], designs) for name in names]
 
     @classmethod
     def needs(cls, params: Params) -> Needs:
@@ -105,7 +105,7 @@ class NestedCv(Experiment):
         inner, targets = own.inner_folds, own.clinical_targets
         conditions = Conditions.of(params, method, inner_folds=inner, clinical=targets)
         rounds = range(own.repeats * own.folds)
-        return Work(cls(), method, conditions, rounds, inner * method.size + 1, splits=cls.name)
+        return Work(cls(), method, conditions, rounds, method.fits(inner), splits=cls.name)
 
     def run(self, job: Training) -> Tables:
         for number, partition in job.partitions.items():

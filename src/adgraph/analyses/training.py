@@ -77,7 +77,7 @@ class Training:
     def _separation(self, partition: Partition) -> Floats:
         """Among the subjects whose labels the method saw, on the features as it saw them."""
         known = self.dataset.take(partition.train | partition.validation)
-        values = corrected(known.features, known.covariates, self.conditions.confounds)
+        values = corrected(known, self.conditions.confounds)
         return separation(values, known.outcome.labels)
 
     def _by_feature(self, number: int, values: Floats) -> pd.DataFrame:

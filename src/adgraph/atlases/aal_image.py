@@ -1,19 +1,17 @@
 """The AAL-90 label image: the built-in copy, or the user's own after it has been verified."""
 
 import hashlib
-import zlib
 from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
-from nibabel import Nifti1Image, load
+from nibabel import Nifti1Image
 from nibabel.affines import apply_affine
-from nibabel.filebasedimages import ImageFileError
-from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
 from adgraph.atlases.aal import REGIONS
 from adgraph.atlases.aal_labels import voxel_values
+from adgraph.atlases.label_image import read_label_image
 from adgraph.errors import StudyError
 
 BUILT_IN_SHA256 = "2926fcc98efc709f77c8cca2f9c1d797eba3e9a1b222a8e0cfa70ab131394c80"
@@ -52,20 +50,8 @@ def _built_in() -> Nifti1Image:
 
 
 def _own_copy(path: Path) -> Nifti1Image:
-    try:
-        image = load(path)
-        if not isinstance(image, Nifti1Image) or np.prod(image.shape) > 400**3:
-            raise ValueError("not a single NIfTI volume of a brain's size")
-        voxels = np.asarray(image.dataobj).reshape(image.shape[:3])
-    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
-        raise StudyError(f"{path}: the atlas cannot be read ({error}). {_MEND}") from error
-    if not (image.header["sform_code"] or image.header["qform_code"]):
-        raise StudyError(f"{path}: the atlas has no orientation, so left may be right. {_MEND}")
-    voxels = np.nan_to_num(voxels, posinf=-1)
-    # Scaled storage leaves small errors; interpolation leaves large ones.
-    if voxels.min() < 0 or voxels.max() > 65535 or np.abs(voxels - np.rint(voxels)).max() > 0.01:
-        raise StudyError(f"{path}: the atlas's values are not whole-number labels. {_MEND}")
-    values = np.rint(voxels).astype(np.uint16)
+    image = read_label_image(path, _MEND)
+    values = np.asarray(image.dataobj)
     labels = np.zeros(65536, np.uint8)
     labels[voxel_values(path, set(np.unique(values).tolist()))] = np.arange(len(REGIONS)) + 1
     result = Nifti1Image(labels[values], image.affine)

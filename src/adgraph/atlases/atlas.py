@@ -1,7 +1,7 @@
 """An atlas: the names of its regions, their homologues, and where they lie."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,4 +49,5 @@ class Atlas:
         return Column(region + suffix, own.label, measure, self.name, region, homologue)
 
     def volumes(self) -> Block:
-        return Block(self.name, self.title, tuple(self.column(r, VOLUME) for r in self.regions))
+        measure = replace(VOLUME, block=self.name)
+        return Block(self.name, self.title, tuple(self.column(r, measure) for r in self.regions))

@@ -51,8 +51,8 @@ REGIONS = tuple(f"{hemisphere}_{parcel}" for hemisphere in HEMISPHERES for parce
 # The DKT protocol shares these among their neighbours, which keep their names but not their size.
 NOT_IN_DKT = ("bankssts", "frontalpole", "temporalpole")
 
-# The grey nuclei and ventricles that FreeSurfer, ENIGMA and ADNI all report. FreeSurfer 6 and
-# earlier call the thalamus Thalamus-Proper.
+# The grey nuclei and ventricles. ENIGMA's tables lack the last. FreeSurfer 6 and earlier call the
+# thalamus Thalamus-Proper.
 STRUCTURES = (
     "Lateral-Ventricle",
     "Thalamus",
@@ -62,6 +62,7 @@ STRUCTURES = (
     "Hippocampus",
     "Amygdala",
     "Accumbens-area",
+    "Inf-Lat-Vent",
 )
 SUBCORTICAL = tuple(f"{side}-{name}" for side in ("Left", "Right") for name in STRUCTURES)
 
@@ -77,6 +78,7 @@ _IRREGULAR = {
     "bankssts": "banks of the superior temporal sulcus",
     "Accumbens-area": "accumbens",
     "Lateral-Ventricle": "lateral ventricle",
+    "Inf-Lat-Vent": "inferior lateral ventricle",
 }
 
 

@@ -15,6 +15,7 @@ _MM3_PER_LITRE = 1e6
 _ANOTHER_UNIT = 3
 _OUTLIER_SD = 5
 _SD_PER_MAD = 1.4826
+_FINE_VALUES, _TELLING_COLUMNS, _USUALLY_KNOWN = 50, 20, 0.9
 
 
 class Failure(NamedTuple):
@@ -51,6 +52,8 @@ def implausible(measures: pd.DataFrame, block: Block) -> dict[str, Failure]:
     """Whose processing has evidently failed, as a value is outside its column's valid range."""
     failed = {}
     for column in reversed(block.columns):  # so that the first faulty column is the one named
+        if column.optional:
+            continue
         measure, values = column.measure, measures[column.name]
         low = -inf if measure.above is None else measure.above
         high = inf if measure.at_most is None else measure.at_most
@@ -79,6 +82,20 @@ def in_another_unit(values: pd.DataFrame, usual: pd.Series, block: Block) -> dic
             reason = f"{measure.words} is {ratio:.2g} times the usual, so seems in another unit"
             failed[str(subject)] = Failure("another unit", reason)
     return failed
+
+
+def finely_valued(values: pd.DataFrame) -> pd.Series:
+    """Which columns are measurements. Strangers often agree in a category or a short scale."""
+    return values.nunique() >= (values.count() / 2).clip(3, _FINE_VALUES)
+
+
+def identifying(measures: pd.DataFrame, block: Block) -> pd.DataFrame:
+    """The rows and columns, without gaps, by which one person can be told from another."""
+    if block.essential:
+        return measures[block.essential].dropna()
+    values = measures[block.features].dropna(how="all")
+    values = values.loc[:, finely_valued(values) & (values.notna().mean() >= _USUALLY_KNOWN)]
+    return values.dropna() if values.shape[1] >= _TELLING_COLUMNS else values[:0]
 
 
 def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, Failure]:

@@ -9,21 +9,24 @@ import numpy as np
 import pandas as pd
 
 from adgraph.data.block import Block
-from adgraph.data.checks import Failure, duplicated, in_another_unit, unusable
-from adgraph.data.dataset import Dataset
-from adgraph.data.design import Design, with_scan_facts
+from adgraph.data.checks import Failure, duplicated, identifying, in_another_unit, unusable
+from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out
 from adgraph.data.labels import class_of_label, label_names
 from adgraph.data.lookalikes import joined, look_alikes
 from adgraph.data.matching import SCANS, matched, respelled, rows_for
-from adgraph.data.outcome import Classes
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 
 _NOT_SELECTED = "not selected"
 # People with one value here are on one side of every split.
 GROUP = "split_group"
+
+
+def membership(feature_set: str) -> str:
+    """The column of the cohort's subjects that says who is in a feature set."""
+    return f"has_{feature_set}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Exclusion(NamedTuple):
 
 @dataclass(frozen=True)
 class Cohort:
-    """`subjects` has everyone used, with a column for each feature set that says who is in it."""
+    """`subjects` has everyone used, with the `membership` of each feature set."""
 
     subjects: pd.DataFrame
     exclusions: pd.DataFrame
@@ -87,7 +90,7 @@ def joinable(
     others: list[str] = []
     for name, each in extractions.items():
         rows = rows_for(each, participants)
-        rest = [s for s in (*each.features.index, *each.excluded) if s not in rows]
+        rest = [s for s in each.ids if s not in rows]
         if rest and not rows:
             raise StudyError(
                 f"No ID of the {name} inputs ({', '.join(rest[:3])}) is in the participants table "
@@ -112,7 +115,7 @@ def build_cohort(
     # Readers may know the software, so it is looked for in each feature set.
     needed = [name for name in rules.needed if name != "software"]
     _require_columns(participants, [*selection.where, *needed], rules.present)
-    present = {name: {*each.features.index, *each.excluded} for name, each in found.items()}
+    present = {name: set(each.ids) for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
     filtered = filtered_out(everyone, participants, selection.where, selection.leave_out)
@@ -154,9 +157,10 @@ def build_cohort(
         failed = _failures(extraction, blocks[name], kept.loc[members[name]], rules)
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
         used = extraction.features.loc[[s for s in members[name] if s not in failed]]
-        kept[name] = kept.index.isin(used.index)
-        alike += [used.index[rows] for rows in look_alikes(used[blocks[name].features].to_numpy())]
-    subjects = kept[kept[list(found)].any(axis=1)].sort_index()
+        kept[membership(name)] = kept.index.isin(used.index)
+        telling = identifying(used, blocks[name])
+        alike += [telling.index[rows] for rows in look_alikes(telling.to_numpy())]
+    subjects = kept[kept[list(map(membership, found))].any(axis=1)].sort_index()
     return Cohort(
         _grouped(subjects, alike).drop(columns=["problem", "visit", SCANS], errors="ignore"),
         pd.DataFrame(sorted(exclusions), columns=Exclusion._fields).astype({"lost": bool}),
@@ -166,16 +170,17 @@ def build_cohort(
 def _failures(
     found: Extraction, block: Block, people: pd.DataFrame, rules: Rules
 ) -> dict[str, Failure]:
-    from_table = block.name in rules.use_head_size and "head_size" in people and not block.head_size
+    sized = block.name in rules.use_head_size and block.essential
+    from_table = sized and "head_size" in people and not block.head_size
     failed = unusable(found, block, people, people["head_size"].median() if from_table else None)
-    if "software" in rules.needed:
+    if "software" in rules.needed and block.essential:
         software = with_scan_facts(people, found, block).reindex(columns=["software"])["software"]
         unknown = Failure("missing covariate", "no software, which params.yaml uses")
         failed = dict.fromkeys(software.index[software.isna()], unknown) | failed
     measures = found.features.loc[people.index.drop(list(failed))]
     failed |= in_another_unit(measures, measures.median(), block)
     measures = measures.drop(index=list(failed), errors="ignore")
-    return failed | duplicated(measures[block.features], people["label"])
+    return failed | duplicated(identifying(measures, block), people["label"])
 
 
 def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
@@ -194,38 +199,15 @@ def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
     return subjects.assign(**{GROUP: subjects.index[joined(len(subjects), groups)]})
 
 
-def build_dataset(
-    subjects: pd.DataFrame,
-    found: Extraction,
-    blocks: Mapping[str, Block],
-    classes: Sequence[str],
-    design: Design,
-    standard_labels: bool,
-) -> Dataset:
-    """Take a task's people from the cohort's `subjects`, and their features from `found`.
-
-    Both spell IDs alike.
-    """
-    labels = subjects["label"].map(class_of_label(classes, standard=standard_labels))
-    members, block = (
-        subjects[subjects[design.feature_set] & labels.notna()],
-        blocks[design.feature_set],
-    )
-    ids, measures = members.index, found.features.loc[members.index]
-    bookkeeping = ["label", GROUP, *blocks, *(f"{name}_outlier" for name in blocks)]
-    covariates = with_scan_facts(members.drop(columns=bookkeeping, errors="ignore"), found, block)
-    keys = pd.DataFrame({"visit": ids.map(found.visits), "group": members[GROUP]}, ids)
-    used = design.narrow(block)
-    features = design.features(measures, covariates, used)
-    return Dataset(keys, (used,), features, covariates, Classes.of(labels[ids], classes))
-
-
 def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> None:
     """Stop if too much of the whole cohort, or of one feature set's, is lost."""
     lost = cohort.exclusions[cohort.exclusions["lost"]]
     unused = lost[~lost["participant_id"].isin(cohort.subjects.index)]
     losses = {"the cohort": (unused, len(cohort.subjects))} | {
-        f"the {name} cohort": (lost[lost["feature_set"] == name], cohort.subjects[name].sum())
+        f"the {name} cohort": (
+            lost[lost["feature_set"] == name],
+            cohort.subjects[membership(name)].sum(),
+        )
         for name in feature_sets
     }
     for name, (rows, used) in losses.items():

@@ -3,30 +3,34 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from adgraph.gaps import mean_of_known
+
 Floats = NDArray[np.float64]
 _TOLERANCE, _MAX_STEPS = 1e-10, 1000
 
 
-def combat(batches: list[Floats]) -> tuple[Floats, Floats]:
+def combat(batches: list[Floats], least: int = 2) -> tuple[Floats, Floats]:
     """`scale` and `shift`, (batches, features), such that x * scale + shift is harmonised.
 
-    Each batch is (subjects, features). A feature that is constant within batches is left alone.
+    Each batch is (subjects, features), with NaN for a gap. A feature is left alone in a batch with
+    fewer than the `least` values of it, and everywhere if it is constant within batches.
     """
-    mean = np.vstack(batches).mean(axis=0)
-    sd = np.vstack([batch - batch.mean(axis=0) for batch in batches]).std(axis=0)
-    varies = sd > 1e-12 * np.abs(mean)
-    scale, shift = np.ones((len(batches), len(mean))), np.zeros((len(batches), len(mean)))
-    mean, sd = mean[varies], sd[varies]
-    for row, batch in enumerate(batches):
-        offset, variance = _posterior((batch[:, varies] - mean) / sd)
-        scale[row, varies] = variance**-0.5
-        shift[row, varies] = mean - (mean + offset * sd) * scale[row, varies]
+    enough = np.array([np.sum(~np.isnan(batch), axis=0) >= least for batch in batches])
+    batches = [np.where(own, batch, np.nan) for own, batch in zip(enough, batches, strict=True)]
+    mean = mean_of_known(np.vstack(batches))
+    sd = mean_of_known(np.vstack([batch - mean_of_known(batch) for batch in batches]) ** 2) ** 0.5
+    scale, shift = np.ones(enough.shape), np.zeros(enough.shape)
+    for row, own in enumerate(enough & (sd > 1e-12 * np.abs(mean))):
+        offset, variance = _posterior((batches[row][:, own] - mean[own]) / sd[own])
+        scale[row, own] = variance**-0.5
+        shift[row, own] = mean[own] - (mean[own] + offset * sd[own]) * scale[row, own]
     return scale, shift
 
 
 def _posterior(scores: Floats) -> tuple[Floats, Floats]:
     """A batch's mean and variance of each feature, drawn towards those of all its features."""
-    count, means, variances = len(scores), scores.mean(axis=0), scores.var(axis=0, ddof=1)
+    count = np.sum(~np.isnan(scores), axis=0)
+    means, variances = np.nanmean(scores, axis=0), np.nanvar(scores, axis=0, ddof=1)
     if len(means) < 2 or not np.ptp(variances):
         return means, np.where(variances > 0, variances, 1)
     weight = count * means.var(ddof=1)
@@ -36,7 +40,8 @@ def _posterior(scores: Floats) -> tuple[Floats, Floats]:
     for _ in range(_MAX_STEPS):
         offset = (weight * means + variance * means.mean()) / (weight + variance)
         before = variance
-        variance = (rate + np.square(scores - offset).sum(axis=0) / 2) / (count / 2 + shape - 1)
+        squares = np.nansum(np.square(scores - offset), axis=0)
+        variance = (rate + squares / 2) / (count / 2 + shape - 1)
         if np.abs(variance / before.clip(min=_TOLERANCE) - 1).max() < _TOLERANCE:
             break
     return offset, variance

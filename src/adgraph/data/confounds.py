@@ -9,8 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adgraph.data.block import Block
 from adgraph.data.combat import combat
+from adgraph.data.dataset import Dataset
+from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
+from adgraph.gaps import alike_rows
 from adgraph.params import Confounds
 
 Floats = NDArray[np.floating[Any]]
@@ -44,7 +48,7 @@ class Adjustment:
 
     def apply(self, features: Floats, covariates: pd.DataFrame) -> Floats:
         design = _design_matrix(covariates, self.regress, self.levels)
-        residuals = features - (design - self.centre) @ self.slopes
+        residuals = features - np.nan_to_num(design - self.centre) @ self.slopes
         site = (
             pd.Index(self.sites).get_indexer(pd.Index(batches(covariates, self.batch)))
             if self.sites
@@ -53,32 +57,48 @@ class Adjustment:
         return residuals * self.scale[site] + self.shift[site]
 
 
-def fit_adjustment(features: Floats, covariates: pd.DataFrame, confounds: Confounds) -> Adjustment:
+def fit_adjustment(
+    features: Floats, covariates: pd.DataFrame, confounds: Confounds, blocks: Sequence[Block]
+) -> Adjustment:
+    """Each feature is fitted on those who have it. Someone without a scan has the usual head size.
+
+    ComBat takes each of the `blocks` by itself, and leaves categories alone.
+    """
     regress = list(confounds.regress)
     text = [name for name in regress if not pd.api.types.is_numeric_dtype(covariates[name])]
     levels = {name: sorted(covariates[name].unique()) for name in text}
     sites = harmonised_sites(covariates, confounds)
     design = _design_matrix(covariates, regress, levels)
-    centre = design.mean(axis=0)
+    centre = pd.DataFrame(design).mean().to_numpy(float)
+    design = np.nan_to_num(design - centre)
 
     # With the sites in the model, a site's effect is not mistaken for that of its subjects' age.
     members = [(batches(covariates, confounds.batch) == site).to_numpy() for site in sites]
     nuisance = np.array(members, float).reshape(len(sites), len(design)).T
-    model = np.hstack([design - centre, nuisance, np.ones((len(design), 1))])
-    slopes = np.linalg.lstsq(model, features)[0][: len(centre)]
+    model = np.hstack([design, nuisance, np.ones((len(design), 1))])
+    slopes, known = np.zeros((len(centre), features.shape[1])), ~np.isnan(features)
+    for columns in alike_rows(known.T) if regress else ():
+        rows = known[:, columns[0]]
+        if rows.sum() > len(centre) + 1:
+            solution = np.linalg.lstsq(model[rows], features[rows][:, columns])[0]
+            slopes[:, columns] = solution[: len(centre)]
 
-    scale, shift = np.ones((1, features.shape[1])), np.zeros((1, features.shape[1]))
-    if sites:
-        residuals = features - (design - centre) @ slopes
-        site_scale, site_shift = combat([residuals[rows] for rows in members])
-        scale, shift = np.vstack([site_scale, scale]), np.vstack([site_shift, shift])
+    scale, shift = np.multiply.outer([1.0, 0.0], np.ones((len(sites) + 1, features.shape[1])))
+    of_block = np.array(
+        [-1 if c.is_category else n for n, b in enumerate(blocks) for c in b.columns]
+    )
+    for number in set(of_block) - {-1} if sites else ():
+        own = of_block == number
+        residuals = features[:, own] - design @ slopes[:, own]
+        by_site = [residuals[rows] for rows in members]
+        scale[:-1, own], shift[:-1, own] = combat(by_site, confounds.min_site_size)
     return Adjustment(regress, levels, sites, centre, slopes, scale, shift, list(confounds.batch))
 
 
-def corrected(features: pd.DataFrame, covariates: pd.DataFrame, confounds: Confounds) -> Floats:
+def corrected(dataset: Dataset, confounds: Confounds) -> Floats:
     """The features after a correction that is fitted on these same rows."""
-    values = features.to_numpy(float)
-    return fit_adjustment(values, covariates, confounds).apply(values, covariates)
+    values, covariates = dataset.features.to_numpy(float), dataset.covariates
+    return fit_adjustment(values, covariates, confounds, dataset.blocks).apply(values, covariates)
 
 
 def batches(covariates: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
@@ -134,18 +154,15 @@ def check_confounds(
 
 def check_tools(
     task: str,
-    tools: Sequence[str] | None,
+    found: Extraction,
     covariates: pd.DataFrame,
     confounds: Confounds,
     share: float,
 ) -> None:
-    """Refuse volumes of maps from several tools, unless each tool is harmonised.
-
-    `tools` are those that the maps' names show, and None for features that are not from maps.
-    """
-    if tools is None:
+    """Refuse volumes of maps from several tools, unless each tool is harmonised."""
+    if "tools" not in found.provenance:
         return
-    for column, told in _tools_told(tools, covariates):
+    for column, told in _tools_told(found, covariates):
         if told.nunique() < 2:
             continue
         if confounds.harmonise:
@@ -165,14 +182,14 @@ def check_tools(
         )
 
 
-def _tools_told(tools: Sequence[str], covariates: pd.DataFrame) -> list[tuple[str, pd.Series]]:
+def _tools_told(found: Extraction, covariates: pd.DataFrame) -> list[tuple[str, pd.Series]]:
     """Each account of who had which tool, with the column to harmonise by."""
     text = covariates.reindex(columns=["software", "tool"]).astype("string")
     software, tool = text["software"], text["tool"].str.upper()
     # `software` may as well hold a version, or the FreeSurfer behind another feature set.
     named = [each.str.upper().str.extract(_MAP_TOOLS, expand=False) for each in (software, tool)]
     return [
-        ("software", software.where(software.isin(tools))),
+        ("software", pd.Series(found.software, covariates.index, dtype="string")),
         ("tool", tool),
         ("software", named[0].fillna(named[1])),
     ]

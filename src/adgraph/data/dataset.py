@@ -38,6 +38,10 @@ class Dataset:
         return [column for block in self.blocks for column in block.columns]
 
     @property
+    def parts(self) -> list[Block]:
+        return [part for block in self.blocks for part in block.parts]
+
+    @property
     def strata(self) -> Strata:
         return Strata(self.outcome.labels, np.asarray(pd.factorize(self.keys["group"])[0]))
 
@@ -48,6 +52,7 @@ class Dataset:
         return replace(self, **tables, outcome=self.outcome.take(rows))
 
     def select(self, names: Collection[str]) -> Self:
-        blocks = (block.select(filter(names.__contains__, block.by_name)) for block in self.blocks)
+        kept = set(names).__contains__
+        blocks = (block.select(filter(kept, block.by_name)) for block in self.blocks)
         features = self.features.loc[:, self.features.columns.isin(names)]
-        return replace(self, blocks=tuple(blocks), features=features)
+        return replace(self, blocks=tuple(b for b in blocks if b.columns), features=features)

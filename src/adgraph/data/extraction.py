@@ -5,13 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.data.block import Block
+
 
 @dataclass(frozen=True)
 class Extraction:
     """Everyone found is in `features` or in `excluded`, once.
 
     Attributes:
-        features: Finite values in canonical columns, indexed by `participant_id` and sorted.
+        features: In canonical columns, indexed by `participant_id` and sorted. Only an optional
+            column has gaps.
         excluded: The reason, for each participant who could not be read.
         provenance: For the report, so JSON and aggregates only: no ID and no path.
             `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy,
@@ -20,6 +23,7 @@ class Extraction:
         software: The tool and version behind each participant's features, where they are known.
         similarity: Each map's correlation with the mean map, by `participant_id`.
         images: NIfTI images for checking by eye, by name.
+        block: What its columns mean, where the inputs decide that.
     """
 
     features: pd.DataFrame
@@ -29,6 +33,11 @@ class Extraction:
     software: dict[str, str] = field(default_factory=dict)
     similarity: pd.Series | None = None
     images: dict[str, Any] = field(default_factory=dict)
+    block: Block | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        return [*self.features.index, *self.excluded]
 
     @property
     def head_size_corrected(self) -> bool | None:

@@ -57,6 +57,8 @@ def look_alikes(values: Floats, *, sure: bool = False) -> list[list[int]]:
 
 def same_scans(values: Floats) -> list[list[int]]:
     """Groups of rows that are equal, but perhaps for the rounding of their values."""
+    if not values.size:
+        return []
     copies = pd.DataFrame(values).groupby(list(range(values.shape[1]))).indices.values()
     rounded = [
         (first, second)

@@ -1,7 +1,7 @@
 """Which row of the participants table each scan belongs to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -28,7 +28,7 @@ def matched(ids: Collection[str], known: Collection[str]) -> dict[str, str]:
 
 def rows_for(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:
     """The participant for each ID in `found`, or None if it is a scan other than their row's."""
-    ids = [*found.features.index, *found.excluded]
+    ids = found.ids
     direct: dict[str, str | None] = {**matched(ids, list(people.index))}
     listed = people.get(SCANS, pd.Series(dtype=str)).dropna().str.split(BETWEEN_SCANS, regex=False)
     owners = {name: str(p) if name == own[0] else None for p, own in listed.items() for name in own}
@@ -39,7 +39,7 @@ def rows_for(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:
     return dict.fromkeys(direct) | by_scan
 
 
-def respelled(found: Extraction, spelling: dict[str, str | None]) -> Extraction:
+def respelled(found: Extraction, spelling: Mapping[str, str | None]) -> Extraction:
     """With these IDs replaced, and without those that `spelling` maps to None."""
 
     def new(ids: Iterable[str]) -> dict[str, str]:
@@ -55,7 +55,9 @@ def respelled(found: Extraction, spelling: dict[str, str | None]) -> Extraction:
         found,
         features=found.features.loc[list(rows)].rename(index=rows),
         similarity=similarity,
-        **{name: of(getattr(found, name)) for name in ("excluded", "visits", "software")},
+        excluded=of(found.excluded),
+        visits=of(found.visits),
+        software=of(found.software),
     )
 
 

@@ -39,6 +39,8 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
         table = pd.DataFrame(sorted(cells.items()), columns=[_ID, column])
         write_tsv(table, folder / f"{name}_{kind}.tsv")
     write_json(found.provenance, folder / f"{name}_provenance.json")
+    if found.block:
+        write_json(BLOCKS.dump_python((found.block,)), folder / f"{name}_block.json")
     if found.similarity is not None:
         write_tsv(found.similarity.to_frame("similarity"), folder / f"{name}_similarity.tsv")
     for kind, image in found.images.items():
@@ -46,7 +48,7 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
 
 
 def read_extraction(folder: str, name: str) -> Extraction:
-    """All but its images."""
+    """All but its images and its block."""
     start, similarity = f"{folder}/{name}", Path(folder, f"{name}_similarity.tsv")
 
     def cells(kind: str) -> dict[str, str]:
@@ -54,7 +56,7 @@ def read_extraction(folder: str, name: str) -> Extraction:
         return dict(read_tsv(path, ("visit",)).to_numpy()) if path.exists() else {}
 
     return Extraction(
-        read_rows(f"{start}.tsv"),
+        read_rows(f"{start}.tsv").astype(float),
         cells("excluded"),
         read_json(f"{start}_provenance.json"),
         cells("visits"),
@@ -63,8 +65,13 @@ def read_extraction(folder: str, name: str) -> Extraction:
     )
 
 
-def write_dataset(dataset: Dataset, folder: Path, source: dict[str, Any]) -> None:
-    """`source` is what a final model must know of the reader's findings."""
+def write_dataset(
+    dataset: Dataset, folder: Path, source: dict[str, Any], withheld: Sequence[str] = ()
+) -> None:
+    """`source` is what a final model must know of the reader's findings.
+
+    `withheld` has the labels of the features that were left out as they define the diagnosis.
+    """
     outcome = dataset.outcome
     labels = pd.Series(np.array(outcome.names)[outcome.labels], dataset.keys.index, name="label")
     table = pd.concat([labels, dataset.covariates, dataset.features], axis=1)
@@ -75,6 +82,7 @@ def write_dataset(dataset: Dataset, folder: Path, source: dict[str, Any]) -> Non
         "features": list(dataset.features.columns),
         "text": text_columns(dataset.covariates),
         "source": source,
+        "withheld": list(withheld),
         "blocks": BLOCKS.dump_python(dataset.blocks),
     }
     write_json(layout, folder / "task.json")

@@ -52,7 +52,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind, config=ConfigDict(arbitrary_types_allowed=True))
 
 
-def subject_weights(class_weight: ClassWeight, given: NDArray[Any], *parts: Mask) -> Floats:
+def weights_in_parts(class_weight: ClassWeight, given: NDArray[Any], *parts: Mask) -> Floats:
     """Weights that average 1 in each of the parts into which the labelled subjects fall."""
     weights, labelled = np.ones(len(given)), np.logical_or.reduce(parts)
     for part in filter(np.any, parts):

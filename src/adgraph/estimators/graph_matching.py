@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from adgraph.estimators.checks import check_parameters
 from adgraph.methods.interface import Mask
 from adgraph.methods.matching.declared import GM_COM
-from adgraph.methods.matching.fusion import standardise
 from adgraph.methods.matching.graph_matching import (
     MAX_STEPS,
     centre,
@@ -23,6 +22,7 @@ from adgraph.methods.matching.graph_matching import (
     matching_terms,
     select,
 )
+from adgraph.methods.matching.kernels import standardise
 from adgraph.params import Count, Positive, Weight
 
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from adgraph.estimators.checks import ClassWeight, check_parameters, encode_labels
 from adgraph.methods.interface import Floats, Mask
 from adgraph.methods.matching.declared import GM_COM
-from adgraph.methods.matching.fusion import fuse
+from adgraph.methods.matching.kernels import fuse
 from adgraph.methods.matching.support_vectors import TOLERANCE, class_scores, classify
 from adgraph.params import Positive
 

@@ -14,7 +14,7 @@ from adgraph.estimators.checks import (
     check_parameters,
     encode_labels,
     is_labelled,
-    subject_weights,
+    weights_in_parts,
 )
 from adgraph.methods.interface import Compute, Data, Floats, Split
 from adgraph.methods.rfslda import declared, rfslda
@@ -68,7 +68,7 @@ class RFSLDA(ClassifierMixin, BaseEstimator):
         self.classes_, labels = encode_labels(given, train)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
         data = Data(self.scaler_.transform(features), len(self.classes_))
-        weights = subject_weights(self.class_weight, given, train)
+        weights = weights_in_parts(self.class_weight, given, train)
         split = Split(labels, train, np.zeros_like(train), weights, seed=0)
         fits = rfslda.fit_grid(data, [split], [self.get_params()], Compute(keep_state=True))
         assert fits.states is not None

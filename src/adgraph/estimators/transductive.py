@@ -20,7 +20,7 @@ from adgraph.estimators.checks import (
     check_parameters,
     encode_labels,
     is_labelled,
-    subject_weights,
+    weights_in_parts,
 )
 from adgraph.methods.graph.declared import GCN
 from adgraph.methods.graph.knn import knn_graph
@@ -152,7 +152,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         train = labelled & ~validation
         if untrained := np.setdiff1d(self.classes_, given[train]).tolist():
             raise ValueError(f"validation_mask leaves no training subject in {untrained}.")
-        weights = subject_weights(self.class_weight, given, train, validation)
+        weights = weights_in_parts(self.class_weight, given, train, validation)
         return Split(labels, train, validation, weights, seed)
 
 

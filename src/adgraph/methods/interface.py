@@ -43,7 +43,7 @@ class Data:
         features: (subjects, features), z-scored.
         n_classes: Labels run from 0 to one less than this.
         graph: Given to graph models.
-        types: (features,) `volume`, `thickness` or `subcortical`.
+        types: (features,) the name of each one's block, such as `volume`.
         homologues: (features,) the column of the same region in the other hemisphere, or its own.
         clinical: (subjects, scores) further targets for selection, or the one to regress.
     """

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 if TYPE_CHECKING:
     from adgraph.methods.interface import Model, Setting
 
-LABEL_RATIO, NESTED_CV = "label-ratio", "nested-cv"
+LABEL_RATIO, NESTED_CV, MULTIMODAL = "label-ratio", "nested-cv", "multimodal"
 T = TypeVar("T")
 # No fit reads such a field, so receipts leave it out and a change to it retrains nothing.
 Aside = Annotated[T, Field(exclude=True)]
@@ -45,7 +45,7 @@ class InPaper:
     """A method's part in the paper of its experiment.
 
     Attributes:
-        proposed: It is the paper's own method.
+        proposed: It is the experiment's own method.
         ranker: The paper tabulates its top regions.
         stripped: The methods that are this one without some of its parts.
         behind: The points of accuracy by which the proposed method led it.
@@ -67,13 +67,14 @@ class Method(BaseModel):
     Attributes:
         grid: The values to try. It is declared with those that make the method what it is, and
             the study's settings add those of the `parameters`.
-        inputs: `all` features, those of one measure, `several` measures, or `demographics`.
-        outcomes, gaps: The kinds of outcome that it accepts, and whether features may be missing.
+        inputs: `all` features, those of one measure, `several` blocks, or `demographics`.
+        outcomes: The kinds of outcome that it accepts. Gaps are filled before it sees them.
         transductive: It also learns from unlabelled rows.
         graph: It needs the subjects' kNN graph, and can use a GPU.
         selects: Its chosen regions are those that it keeps, however many. It can take clinical
             scores as further targets.
-        shares: The parameters that are a measure's share, and so 0 in a study without it.
+        further_shares: The parameters that weigh blocks other than volume and thickness, and so are
+            0 in a study without any.
         label, look, notes: Its name, its place among the line styles, and its departures from
             the papers, for the report.
         seconds_per_fit: On one core with the papers' cohorts. It sizes jobs and estimates time.
@@ -93,13 +94,12 @@ class Method(BaseModel):
     output: Literal["probabilities", "decisions", "value", "ranking", "either"] = "probabilities"
     inputs: str = "all"
     outcomes: tuple[str, ...] = ("class",)
-    gaps: bool = False
     transductive: bool = False
     graph: bool = False
     selects: bool = False
 
     parameters: Aside[dict[str, Parameter]] = {}
-    shares: Aside[dict[str, str]] = {}
+    further_shares: Aside[tuple[str, ...]] = ()
     experiments: Aside[tuple[str, ...]] = (LABEL_RATIO, NESTED_CV)
     seconds_per_fit: Aside[float] = 0.01
     ranker: Aside[bool] = False
@@ -135,6 +135,15 @@ class Method(BaseModel):
     @property
     def size(self) -> int:
         return prod(map(len, self.grid.values()))
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether inner folds have anything to choose: a setting, or a number of epochs."""
+        return self.size > 1 or self.transductive
+
+    def fits(self, inner_folds: int) -> int:
+        """In tuning it and refitting the best setting."""
+        return self.is_tuned * (1 if self.transductive else inner_folds) * self.size + 1
 
     @property
     def settings(self) -> "list[Setting]":

@@ -20,6 +20,8 @@ PACKAGE = Path(__file__).parents[1]
 _STARTED = time.time()
 # What an analysis imports within these serves `rank` alone, so a change to it retrains nothing.
 _SUMMARIES = ("summarise", "compare")
+# What comes of this is among the step's settings.
+_PLANNING = ("plan",)
 _DISTRIBUTIONS = {"sklearn": "scikit-learn"} | {
     name: name
     for name in (
@@ -99,7 +101,8 @@ def _imports(step: Step) -> set[str]:
     A user's classifier may import anything, so it runs in a process of its own.
     """
     found: set[str] = set()
-    waiting, skipped = {*_homes(step), *step.modules}, () if step.stage == "rank" else _SUMMARIES
+    waiting = {*_homes(step), *step.modules}
+    skipped = _PLANNING + _SUMMARIES * (step.stage != "rank")
     while waiting:
         found |= waiting
         waiting = {name for module in waiting for name in _imported_by(module, skipped)} - found

@@ -18,6 +18,7 @@ _SINCE: dict[str, Any] = {
     "codes": {},
     "missing_values": [],
     "batch": ["site"],
+    "predictors": {"leave_out": [], "allow": [], "mri": []},
 }
 _FORMER_IDGCN: dict[str, list[float]] = {"edge_sign": [1], "alpha_start": [0.01]}
 _USERS_KEYS = ("columns", "rename", "where", "classes")
@@ -43,12 +44,24 @@ def with_former_defaults(written: dict[str, Any]) -> dict[str, Any]:
 
 def agrees(spec: dict[str, Any], settings: dict[str, Any]) -> bool:
     """Whether each setting that bears on features or final models still has its recorded value."""
-    recorded = _recorded(spec)
+    recorded, settings = _recorded(spec), _with_one_feature_set(settings)
     try:
         now = {path: reduce(dict.__getitem__, path.split("."), settings) for path in recorded}
     except KeyError:
         return False
     return bool(recorded) and now == recorded and _as_it_was(settings)
+
+
+def _with_one_feature_set(settings: dict[str, Any]) -> dict[str, Any]:
+    """A task or a recipe that has just one, with its design and reader where they were then."""
+    settings = {
+        k: _with_one_feature_set(v) if isinstance(v, dict) else v for k, v in settings.items()
+    }
+    if len(designs := settings.get("designs", ())) == 1:
+        name = designs[0]["feature_set"]
+        reader = settings.get("readers", {}).get(name, [None, None])[1]
+        settings |= {"design": designs[0], "feature_set": name, "reader": reader}
+    return settings
 
 
 def _as_it_was(settings: Any) -> bool:

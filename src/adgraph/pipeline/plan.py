@@ -62,7 +62,8 @@ def make_plan(settings: Settings) -> Plan:
     graphs = {
         fit.task.folder: Connect(fit.task, fit.conditions.neighbours) for fit in fits if fit.graph
     }
-    tables: list[Step] = [*map(Read, study_sources(params, settings.needs).values())]
+    sources = study_sources(params, settings.feature_sets, settings.needs)
+    tables: list[Step] = [*map(Read, sources.values())]
     tables += [Truth(params.section(Simulator))] * params.data.simulated
     blocks = [each.block() for each in settings.feature_sets.values()]
     steps = [
@@ -83,10 +84,10 @@ def make_plan(settings: Settings) -> Plan:
 
 def _rules(settings: Settings) -> Rules:
     params, required = settings.params, settings.needs.required
-    designs = [task.design for task in settings.tasks]
+    designs = [design for task in settings.tasks for design in task.designs]
     sized = {d.feature_set for d in designs if d.head_size_correction or "head_size" in required}
     classes = {
-        name: [task.classes for task in settings.tasks if task.design.feature_set == name]
+        name: [task.classes for task in settings.tasks if name in task.feature_sets]
         for name in settings.feature_sets
     }
     needed = sorted(required - {"head_size"})
@@ -102,7 +103,8 @@ def _preparation(task: Task, settings: Settings) -> Prepare:
         for analysis in settings.analyses
         if task.experiment in analysis.experiments and (splitter := analysis.splitter(params))
     }
-    return Prepare(task, params.cohort.standard_labels, params.confounds, splitters)
+    standard, mmse = params.cohort.standard_labels, params.data.columns.get("mmse")
+    return Prepare(task, standard, params.confounds, params.predictors, mmse, splitters)
 
 
 def _all_work(settings: Settings) -> Iterator[tuple[Task, Work]]:

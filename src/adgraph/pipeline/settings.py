@@ -20,16 +20,15 @@ from adgraph.errors import Problems, StudyError
 from adgraph.methods.baselines.declared import own_classifier
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
-from adgraph.params import Data, Needs, Params, S, Words, as_list, distinct
+from adgraph.params import Needs, Params, S, as_list, distinct
 from adgraph.sources import catalog as sources
 from adgraph.sources.source import FeatureSet
 
 
 def _schema() -> type[Params]:
     """The shared settings, with each feature set's paths and every declared section."""
-    paths: dict[str, Any] = dict.fromkeys(sources.FEATURE_SETS, (Words, []))
     kinds = [*sources.SECTIONS, *(each.section for each in ANALYSES.values() if each.section)]
-    sections = {"data": create_model("Data", __base__=Data, **paths)} | {k.key: k for k in kinds}
+    sections = {"data": sources.AllData} | {k.key: k for k in kinds}
     fields: dict[str, Any] = {
         key: (kind, Field({}, validate_default=True)) for key, kind in sections.items()
     }
@@ -91,22 +90,29 @@ def validated(kind: type[S], written: Any) -> S:
 def resolve(written: Any) -> Settings:
     params = validated(SCHEMA, written)
     problems, sets, methods = Problems(_contradictions(params)), sources.feature_sets(params), {}
-    measures = {column.measure.name for each in sets.values() for column in each.block().columns}
-    for name in params.methods:
-        with problems.gathered():
-            method = _method(name, params)
-            absent = {
-                key: [0.0] for key, measure in method.shares.items() if measure not in measures
-            }
-            methods[name] = method.but(grid=method.grid | absent)
     chosen = [name for name in EXPERIMENTS if name in (params.experiments or EXPERIMENTS)]
     tasks = []
     for name in chosen if sets else ():
         with problems.gathered():
             tasks += EXPERIMENTS[name].tasks(params, sets)
+    further = {task.experiment for task in tasks if _has_further_blocks(task, sets)}
+    for name in params.methods:
+        with problems.gathered():
+            method = _method(name, params)
+            idle = () if further.intersection(method.experiments) else method.further_shares
+            methods[name] = method.but(grid=method.grid | {key: [0.0] for key in idle})
     problems.stop_if_any()
+    tasks = _with_methods(tasks, methods, params)
+    used = {*sources.FEATURE_SETS, *(name for task in tasks for name in task.feature_sets)}
+    sets = {name: each for name, each in sets.items() if name in used}
     analyses = [each for each in ANALYSES.values() if set(each.experiments) & set(chosen)]
-    return Settings(params, sets, methods, analyses, _with_methods(tasks, methods, params))
+    return Settings(params, sets, methods, analyses, tasks)
+
+
+def _has_further_blocks(task: Task, sets: dict[str, FeatureSet]) -> bool:
+    first, *others = task.designs
+    measures = {measure.name for measure in first.measures(sets[first.feature_set].block())}
+    return bool(others) or not measures or bool(measures - {"volume", "thickness"})
 
 
 def _with_methods(tasks: list[Task], methods: dict[str, Method], params: Params) -> list[Task]:

@@ -1,12 +1,12 @@
 """Finds the saved model to predict with."""
 
-from collections.abc import Collection
 from contextlib import chdir
 from pathlib import Path
 
 from adgraph.analyses.final import Final
-from adgraph.analyses.fitting.model_files import read_description
+from adgraph.analyses.fitting.model_files import Description, read_description
 from adgraph.errors import StudyError
+from adgraph.params import Data
 from adgraph.pipeline.first_receipts import with_former_defaults
 from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.hashes import Hashes
@@ -16,21 +16,21 @@ from adgraph.pipeline.settings import load_settings, read_params, resolve
 from adgraph.pipeline.stages.extract import Read
 from adgraph.pipeline.stages.subset import Join, Prepare
 from adgraph.pipeline.stages.train import Fit
+from adgraph.sources.catalog import IN_ADNI, KINDS
+from adgraph.sources.source import FeatureSet
 
 
-def choose_model(
-    folder: Path, task: str, method: str | None, feature_sets: Collection[str]
-) -> Path:
+def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> Path:
     """Of the models for this task and these features, that with the lowest out-of-fold log loss.
 
-    Losses of different cohorts cannot be compared, so the largest cohort's feature set is taken.
+    Losses on different features or people cannot be compared. So it must use as many of the
+    `inputs` as any model does, need as few others, and then have the largest cohort.
     """
     saved = [folder] if (folder / "model.json").exists() else _current_models(folder)
     models = {path: read_description(path) for path in saved}
     for key, allowed, what in (
         ("task", [task], f"the task {task}"),
         ("method", [method] if method else None, f"the method {method}"),
-        ("feature_set", feature_sets, f"{' or '.join(feature_sets)} features"),
     ):
         there = sorted({getattr(model, key) for model in models.values()})
         models = {
@@ -42,9 +42,26 @@ def choose_model(
             raise StudyError(
                 f"{folder} has no final model for {what}, only for {', '.join(there)}."
             )
-    largest = max(models.values(), key=lambda model: (model.people, model.feature_set)).feature_set
-    own = (path for path, model in models.items() if model.feature_set == largest)
+
+    def suitability(model: Description) -> tuple[int, int, int, list[str]]:
+        given = sum(bool(kind.paths(inputs)) for kind in feature_sets_of(model).values())
+        given += bool(inputs.adni and IN_ADNI in model.readers and not inputs.paths(IN_ADNI))
+        return given, given - len(model.readers), model.people, list(model.readers)
+
+    best = max(map(suitability, models.values()))
+    if not best[0]:
+        there = sorted({name for model in models.values() for name in model.readers})
+        raise StudyError(
+            f"{folder} has no final model for these features, only for {', '.join(there)}."
+        )
+    own = (path for path, model in models.items() if suitability(model) == best)
     return min(own, key=lambda path: models[path].validation["log_loss"])
+
+
+def feature_sets_of(model: Description) -> dict[str, FeatureSet]:
+    if unknown := [kind for kind, _ in model.readers.values() if kind not in KINDS]:
+        raise StudyError(f"The model reads {unknown[0]!r}, which this adgraph lacks.")
+    return {name: KINDS[kind](**options) for name, (kind, options) in model.readers.items()}
 
 
 def _current_models(study: Path) -> list[Path]:

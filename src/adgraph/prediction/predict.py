@@ -8,26 +8,27 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.calibration import most_probable
 from adgraph.analyses.fitting.model_files import Description, load_model, read_description
-from adgraph.data.block import Block
+from adgraph.analyses.fitting.probabilities import most_probable
+from adgraph.data.block import Column
 from adgraph.data.confounds import batches
-from adgraph.data.identity import match_key
+from adgraph.data.identity import Conventions, match_key
 from adgraph.errors import StudyError
 from adgraph.files import read_json
 from adgraph.methods.catalog import METHODS
+from adgraph.params import Data
+from adgraph.pipeline.settings import validated
 from adgraph.prediction.final_models import choose_model
 from adgraph.prediction.new_subjects import (
-    Inputs,
+    NewSubjects,
     as_written,
     codes_in_force,
-    conventions_of,
     read_subjects,
 )
 from adgraph.prediction.prevalence import Prevalence, Shares, at_prevalence
 from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
-from adgraph.sources.catalog import FEATURE_SETS, IN_ADNI
+from adgraph.sources.catalog import FEATURE_SETS, AllData
 
 Paths = Sequence[Path | str] | Path | str
 _REGIONS_NAMED = 5
@@ -38,6 +39,8 @@ def predict(
     task: str,
     *,
     adni: Path | str | None = None,
+    tables: Mapping[str, Paths] | None = None,
+    maps: Mapping[str, Paths] | None = None,
     participants: Path | str | None = None,
     label: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -54,7 +57,8 @@ def predict(
 ) -> pd.DataFrame:
     """Apply a study's final model to new subjects. The arguments are the command's options.
 
-    The features are given under the name of their set, as in `desikan68="new/freesurfer"`.
+    The features are given under the name of their set, as in `desikan68="new/freesurfer"`, and the
+    user's own blocks as in `tables={"csf": "new/csf.csv"}`.
     `columns` to `missing_values` replace the study's settings of these names under `data`.
     `prevalence` is the first class's share among people like these, or the shares by class.
     Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
@@ -63,12 +67,17 @@ def predict(
     """
     if unknown := features_by_set.keys() - FEATURE_SETS.keys():
         raise TypeError(f"predict() got an unexpected keyword argument {min(unknown)!r}")
-    given = {name: _listed(features_by_set.get(name) or ()) for name in FEATURE_SETS}
-    feature_sets = [name for name in given if given[name] or (adni and name == IN_ADNI)]
-    if not feature_sets:
-        flags = ", ".join(f"--{name}" for name in FEATURE_SETS)
+    files = validated(
+        AllData,
+        {name: _listed(paths) for name, paths in features_by_set.items() if paths}
+        | {"adni": adni and str(adni), "participants": participants and str(participants)}
+        | {"tables": {name: _listed(paths) for name, paths in (tables or {}).items()}}
+        | {"maps": {name: _listed(paths) for name, paths in (maps or {}).items()}},
+    )
+    if not (files.has_own_features or adni or participants):
+        flags = ", ".join(f"--{name}" for name in (*FEATURE_SETS, "table", "maps"))
         raise StudyError(f"Give the new subjects' features, with {flags} or --adni.")
-    folder = choose_model(Path(study), task, method, feature_sets)
+    folder = choose_model(Path(study), task, method, files)
     model = read_description(folder)
     makers = {each.module.rpartition(".")[2]: each for each in METHODS.values()}
     if model.module not in makers:
@@ -78,10 +87,13 @@ def predict(
         )
     frozen = load_model(folder, makers[model.module].model)
     frozen, shares = at_prevalence(frozen, model, prevalence)
-    inputs = Inputs(given[model.feature_set], adni, participants, label)
-    reading = as_written(
+    if others := [name for name in (*files.tables, *files.maps) if name not in model.readers]:
+        raise StudyError(
+            f"{model.method} takes no block {others[0]}, only {', '.join(model.readers)}."
+        )
+    data = as_written(
         model,
-        inputs,
+        files,
         columns=columns,
         visit=visit,
         id_pattern=id_pattern,
@@ -89,7 +101,7 @@ def predict(
         codes=codes,
         missing_values=missing_values,
     )
-    subjects = read_subjects(reading, frozen.preparation, folder, inputs)
+    subjects = read_subjects(model, frozen.preparation, folder, data, label)
     if subjects.features.empty:
         reasons = [f"{subject}: {why}" for subject, why in subjects.excluded.items()]
         raise StudyError("None of the new subjects can be used.", *reasons[:5])
@@ -100,7 +112,7 @@ def predict(
     predicted = most_probable(probabilities.to_numpy())
     contributions = pd.DataFrame(
         map(frozen.contributions, features, predicted), ids, model.features
-    )
+    ).where(subjects.features.notna(), 0)
     content = read_json(folder / "model.json")
     training = training_people(folder, model, frozen, content.pop("training_people", []))
     same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
@@ -113,6 +125,8 @@ def predict(
         prevalence=_stated(shares),
     )
     table.insert(0, "prediction", np.array(classes)[predicted])
+    if frozen.preparation.filling:
+        table["missing"] = _missing(subjects)
     if (adjustment := frozen.preparation.adjustment).sites:
         own = batches(subjects.covariates, adjustment.batch)
         table["unharmonised"] = ~own.isin(adjustment.sites)
@@ -121,10 +135,11 @@ def predict(
         table["other_software"] = software.notna() & ~software.isin(model.software)
     if sheets is not None:
         deviations = pd.DataFrame(frozen.deviations(features), ids, model.features)
+        deviations = deviations.where(subjects.features.notna())
         _write_sheets(
             Path(sheets),
             model,
-            subjects.block,
+            [column for block in subjects.blocks for column in block.columns],
             probabilities,
             contributions,
             deviations,
@@ -134,9 +149,13 @@ def predict(
     validation = validate(subjects, probabilities, table["in_training"], training, other_people)
     table = table.rename_axis("participant_id").reset_index()
     table.attrs = {
-        "excluded": subjects.excluded | _unread(given, reading, [*ids, *subjects.excluded]),
-        "model": content | {"beats_chance": bool(frozen.calibration.slope.any())},
-        "coding": codes_in_force(reading, inputs),
+        "excluded": subjects.excluded | _unread(data, model, [*ids, *subjects.excluded]),
+        "model": content
+        | {
+            "feature_set": ", ".join(model.readers),
+            "beats_chance": bool(frozen.calibration.slope.any()),
+        },
+        "coding": codes_in_force(model, data),
         "validation": validation.metrics,
         "not_validated": validation.reasons,
     }
@@ -153,18 +172,32 @@ def _listed(paths: Paths) -> list[str]:
     return list(map(str, [paths] if isinstance(paths, Path | str) else paths))
 
 
-def _unread(given: Mapping[str, list[str]], model: Description, known: list[str]) -> dict[str, str]:
+def _unread(data: Data, model: Description, known: list[str]) -> dict[str, str]:
     """Those who are only among the features that the model does not take."""
-    keys, used = set(map(match_key, known)), model.feature_set
-    kinds = (FEATURE_SETS[name]() for name, paths in given.items() if paths and name != used)
+    keys, used = set(map(match_key, known)), " or ".join(model.readers)
+    kinds = (kind() for name, kind in FEATURE_SETS.items() if name not in model.readers)
     others = (
-        kind.source(given[kind.key], conventions_of(model), False).read(kind.threads_here())
+        kind.source(paths, Conventions.of(data), False).read(kind.threads_here())
         for kind in kinds
+        if (paths := kind.paths(data))
     )
-    people = [subject for other in others for subject in (*other.features.index, *other.excluded)]
+    people = [subject for other in others for subject in other.ids]
     return {
         s: f"no {used} features, which the model needs" for s in people if match_key(s) not in keys
     }
+
+
+def _missing(subjects: NewSubjects) -> list[str]:
+    """For each subject: the blocks that they lack, in whole or in part, and any known cause."""
+    parts = [part for block in subjects.blocks for part in block.parts]
+    shares = pd.DataFrame(
+        {p.name: subjects.features[p.features].isna().mean(axis=1) for p in parts}
+    )
+    return [
+        ", ".join(f"{'part of ' * (share < 1)}{name}" for name, share in row.items() if share)
+        + (f" ({subjects.unusable[subject]})" if subject in subjects.unusable else "")
+        for subject, row in zip(shares.index, shares.to_dict("records"), strict=True)
+    ]
 
 
 def _drivers(contributions: pd.Series) -> str:
@@ -175,7 +208,7 @@ def _drivers(contributions: pd.Series) -> str:
 def _write_sheets(
     folder: Path,
     model: Description,
-    block: Block,
+    columns: Sequence[Column],
     probabilities: pd.DataFrame,
     contributions: pd.DataFrame,
     deviations: pd.DataFrame,
@@ -192,8 +225,13 @@ def _write_sheets(
             prediction=table["prediction"][subject],
             prevalence=table["prevalence"][subject],
             probabilities=dict(probabilities.loc[subject]),
-            contributions=dict(zip(block.columns, contributions.loc[subject], strict=True)),
-            deviations=dict(zip(block.columns, deviations.loc[subject], strict=True)),
+            contributions=dict(zip(columns, contributions.loc[subject], strict=True)),
+            deviations={
+                c: z
+                for c, z in zip(columns, deviations.loc[subject], strict=True)
+                if not np.isnan(z)
+            },
+            missing=table["missing"][subject] if "missing" in table else "",
             reference_class=model.classes[-1],
             unlike_training=bool(table["unlike_training"][subject]),
             validation=model.validation,

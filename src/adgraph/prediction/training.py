@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from adgraph.analyses.fitting.frozen import Frozen
@@ -10,6 +11,7 @@ from adgraph.analyses.fitting.model_files import Description
 from adgraph.data.identity import match_key, split_id
 from adgraph.data.stored import read_rows
 from adgraph.files import read_json
+from adgraph.gaps import mean_of_known
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,12 @@ def training_people(
     """A model of format 1 has its people `listed`. Later ones leave that to their study."""
     covariates = frozen.preparation.adjustment.covariates
     table = _task_table(folder, model).reindex(columns=[*model.features, *covariates])
-    table = table.dropna(subset=model.features)
     features = table[model.features].astype(float)
-    # The study may have changed since, or be another one that the model was copied into.
+    # The study may have changed since, or be another one that the model was copied into. Only the
+    # model's own people have z-scores that average 0.
     complete = bool(listed) or (
         len(table) == model.people
-        and table.notna().all(axis=None)
-        and frozen.members.include(frozen.preparation.apply(features, table)).all()
+        and np.allclose(mean_of_known(frozen.preparation.z_scores(features, table)), 0, atol=1e-6)
     )
     keys = frozenset([*listed, *map(match_key, table.index)])
     return TrainingPeople(keys, features, bool(complete))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.calibration import probability_metrics
+from adgraph.analyses.fitting.probabilities import probability_metrics
+from adgraph.data.block import Block
+from adgraph.data.checks import identifying
 from adgraph.data.lookalikes import look_alikes, same_scans
 from adgraph.data.outcome import Classes
 from adgraph.prediction.new_subjects import NewSubjects
@@ -39,7 +41,8 @@ def validate(
     reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
     reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
     rest = subjects.features.drop(index=list(reasons), errors="ignore")
-    reasons |= _repeats(rest, training.features)
+    for block in subjects.blocks:
+        reasons |= _repeats(rest, training.features, block)
     truth = truth.drop(list(reasons), errors="ignore")
     if not (training.complete or other_people):  # a model alone misses its people's other scans
         return Validation({}, reasons | dict.fromkeys(truth.index, _UNKNOWN))
@@ -53,12 +56,13 @@ def validate(
     )
 
 
-def _repeats(new: pd.DataFrame, training: pd.DataFrame) -> dict[str, str]:
+def _repeats(new: pd.DataFrame, training: pd.DataFrame, block: Block) -> dict[str, str]:
     """Each brain counts once, and not at all if the model has learnt from it."""
-    values = np.vstack([new, training])
+    both = identifying(pd.DataFrame(np.vstack([new, training]), columns=new.columns), block)
+    values = both.to_numpy()
     reasons: dict[str, str] = {}
     for group in (*same_scans(values), *look_alikes(values, sure=True)):
-        own = new.index[[row for row in group if row < len(new)]]
+        own = new.index[[row for row in both.index[group] if row < len(new)]]
         if len(own) < len(group):
             reasons |= dict.fromkeys(own, "a brain like that of a training subject")
         else:

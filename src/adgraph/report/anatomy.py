@@ -37,13 +37,17 @@ class View:
     light: Floats
 
 
-def by_measure(values: Mapping[Column, float]) -> dict[Measure, dict[Column, float]]:
-    """Split values by their measure, leaving out features with no place in an atlas's image."""
-    groups: dict[Measure, dict[Column, float]] = {}
+def by_measure(values: Mapping[Column, float]) -> list[tuple[Measure, dict[Column, float]]]:
+    """Split values into pictures, leaving out features with no place in an atlas's image.
+
+    A measure has two if it lies both on the cortex and below it.
+    """
+    groups: dict[tuple[Measure, bool], dict[Column, float]] = {}
     for column, value in values.items():
         if column.atlas and ATLASES[column.atlas].image and _region(column).number:
-            groups.setdefault(column.measure, {})[column] = value
-    return dict(sorted(groups.items(), key=lambda group: group[0].name, reverse=True))
+            groups.setdefault((column.measure, _region(column).on_surface), {})[column] = value
+    pictures = [(measure, own) for (measure, _), own in groups.items()]
+    return sorted(pictures, key=lambda picture: picture[0].name, reverse=True)
 
 
 def label_values(values: Mapping[Column, float]) -> Floats:

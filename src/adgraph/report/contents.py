@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from adgraph.report import methods_text
+from adgraph.report import added_value, methods_text
 from adgraph.report.blocks import Blocks
 from adgraph.report.figures import brains, curves, frequency, learned_graph
 from adgraph.report.figures import scores as score_figures
@@ -22,6 +22,25 @@ def _quality(results: Results) -> Blocks:
     yield from brains.atlas_over_mean_map(results)
     yield from cohort.sites(results)
     yield from cohort.confounds(results)
+
+
+def _all_blocks(results: Results) -> Blocks:
+    yield from score_figures.overview(results, "multimodal")
+    yield from scores.scores(results, "multimodal")
+    yield from scores.leader_tests(results, "multimodal")
+    yield from curves.roc(results, "multimodal")
+
+
+def _added_value(results: Results) -> Blocks:
+    yield from added_value.figure(results)
+    yield from added_value.table(results)
+
+
+def _all_block_features(results: Results) -> Blocks:
+    for method in results.featured_rankers("multimodal")[-1:]:
+        yield from brains.top_regions(results, "multimodal", method)
+        yield from regions.by_task(results, "multimodal", method)
+    yield from regions.stability(results, "multimodal")
 
 
 def _few_labels(results: Results) -> Blocks:
@@ -54,7 +73,7 @@ def _nested_cv_regions(results: Results) -> Blocks:
 
 def _generalisation(results: Results) -> Blocks:
     yield from scores.unseen_sites(results)
-    for experiment in ("label-ratio", "nested-cv", "leave-site-out"):
+    for experiment in ("multimodal", "label-ratio", "nested-cv", "leave-site-out"):
         yield from scores.subgroups(results, experiment)
     yield from scores.frozen(results)
 
@@ -92,6 +111,9 @@ SECTIONS: dict[str, Callable[[Results], Blocks]] = {
     "Findings": finding,
     "Participants": _participants,
     "Quality and confounds": _quality,
+    "All blocks: classification": _all_blocks,
+    "All blocks: what each adds": _added_value,
+    "All blocks: features": _all_block_features,
     "Few labels: classification": _few_labels,
     "Few labels: regions": _few_label_regions,
     "Nested CV: classification": _nested_cv,

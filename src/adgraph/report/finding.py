@@ -1,20 +1,26 @@
 """The report's opening: what the study found, in plain words, and what to distrust."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from adgraph.analyses.catalog import EXPERIMENTS
-from adgraph.report import wording
+from adgraph.atlases.desikan import ATLAS as DESIKAN
+from adgraph.report import added_value, wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, listed, percent, records
+from adgraph.scoring.confound_check import GAPS
 from adgraph.scoring.ranking import in_top
 from adgraph.scoring.statistics import ALPHA
 
-_LEADS = {"label-ratio": "With few labels.", "nested-cv": "In nested CV."}
+_LEADS = {
+    "multimodal": "On all blocks.",
+    "label-ratio": "With few labels.",
+    "nested-cv": "In nested CV.",
+}
 _NAMED_REGIONS = 5
 _FEW_SPLITS = 10
 _POOR_STABILITY = 0.4
@@ -23,10 +29,13 @@ _POOR_STABILITY = 0.4
 def finding(results: Results) -> Blocks:
     yield from _confound_warnings(results)
     yield from _chance_warning(results)
-    for experiment in EXPERIMENTS:
+    for experiment in dict.fromkeys([*_LEADS, *EXPERIMENTS]):
         sentences = [*_leader(results, experiment), *_regions(results, experiment)]
+        sentences += _left_out(results, experiment) if sentences else []
         if sentences:
             yield Text(" ".join(sentences), _LEADS.get(experiment, f"{ANALYSES[experiment]}."))
+        if experiment == "multimodal":
+            yield from added_value.finding(results)
     yield from _unseen_sites(results)
     yield from _other_warnings(results)
     yield from _leaders_table(results)
@@ -45,7 +54,10 @@ def _confound_warnings(results: Results) -> Blocks:
             f"in {row.task if row.in_both else _task_name(results, row)}"
             for row in records(once)
         )
-        if predictor != "demographics":
+        if predictor == GAPS:
+            lead, risk, done = "Gaps alone predict the label.", "who was measured", ""
+            mend = "What a block adds is therefore measured among the people who have it."
+        elif predictor != "demographics":
             lead = f"{str(predictor).capitalize()} alone predicts the label."
             risk = "the software" if predictor == "software" else "the scanner"
             column = str(predictor).replace(" ", "_")
@@ -59,13 +71,13 @@ def _confound_warnings(results: Results) -> Blocks:
             done = f"The features were corrected for {listed(regressed)}" if regressed else ""
             mend = "Consider confounds.regress in params.yaml, or matched groups."
         remedy = f"{done}, which can also remove part of a real effect." if done else mend
-        text = f"With no brain measurement, balanced accuracy is {cases}. A method's score may"
+        text = f"From that alone, balanced accuracy is {cases}. A method's score may"
         yield Text(f"{text} reflect {risk}, and not the condition. {remedy}", lead, warning=True)
 
 
-def _against_chance(results: Results, analyses: Iterable[str] = EXPERIMENTS) -> pd.DataFrame:
-    """For each task, the method on brain measurements that is most clearly above chance."""
-    rows = results.rows("overall", experiment=list(analyses))
+def _against_chance(results: Results) -> pd.DataFrame:
+    """For each task, the method on the study's measures that is most clearly above chance."""
+    rows = results.rows("overall", experiment=list(EXPERIMENTS))
     imaging = [name for name, each in results.methods.items() if each.inputs != "demographics"]
     rows = rows[rows["method"].isin(imaging)].sort_values("p_chance_holm", kind="stable")
     best = rows.drop_duplicates(["experiment", "task"]).sort_index()
@@ -82,7 +94,7 @@ def _chance_warning(results: Results) -> Blocks:
         "any task" if everywhere else listed(_task_name(results, row) for row in records(failed))
     )
     text = (
-        f"No method that uses brain measurements is shown to do better than chance in {where}. "
+        f"No method that uses the measures is shown to do better than chance in {where}. "
         "Do not interpret the order of the methods or the regions there."
     )
     if failed["n"].min() < _FEW_SPLITS:
@@ -92,20 +104,25 @@ def _chance_warning(results: Results) -> Blocks:
 
 
 def _unseen_sites(results: Results) -> Blocks:
-    for row in records(_against_chance(results, ["leave-site-out"])):
-        label, who = results.label(row.method), wording.tested_at_sites(results.size(row), row)
-        verdict = (
-            f"{label} is clearly above chance"
-            if row.shown
-            else f"no method that uses brain measurements is clearly above chance. "
-            f"{label} comes nearest"
-        )
+    for best, row in _best(results, ["leave-site-out"]):
+        who, shown = wording.tested_at_sites(results.size(row), row), row.p_chance_holm < ALPHA
+        chosen = f", the best of {best.methods} and corrected for that," * (best.methods > 1)
         yield Text(
-            f"In {row.task}, {verdict}, with a balanced accuracy of {percent(row.mean)}% (95% "
-            f"confidence interval {percent(row.ci_low)} to {percent(row.ci_high)}) over {who}.",
+            f"In {row.task}, {results.label(row.method)}{chosen} has a balanced accuracy of "
+            f"{percent(best.corrected)}% (95% confidence interval {percent(best.ci_low)} to "
+            f"{percent(best.ci_high)}) over {who}. "
+            f"It is {'' if shown else 'not '}clearly above chance.",
             "On unseen sites.",
-            warning=not row.shown,
+            warning=not shown,
         )
+
+
+def _best(results: Results, analyses: Iterable[str]) -> Iterator[tuple[Any, Any]]:
+    """Each task's row of best.tsv, with that method's row of overall.tsv."""
+    for analysis in analyses:
+        for best in records(results.rows("best", experiment=analysis)):
+            own = results.rows("overall", experiment=analysis, task=best.task, method=best.method)
+            yield best, records(own)[0]
 
 
 def _other_warnings(results: Results) -> Blocks:
@@ -165,26 +182,42 @@ def _regions(results: Results, experiment: str) -> list[str]:
             return [f"{label} selected no region in {ranking.task}."]
         by_direction = defaultdict(list)
         for row in top:
-            name = wording.lower_first(results.columns(experiment)[row.region].label)
+            column = results.columns(experiment)[row.region]
+            name = f"the {wording.lower_first(column.label)}" if column.atlas else column.label
             by_direction[wording.direction(row)].append(name)
-        regions = "; and ".join(
-            f"the {listed(names)}, {way}" for way, names in by_direction.items()
+        regions = "; and ".join(f"{listed(names)}, {way}" for way, names in by_direction.items())
+        kind = (
+            "regions" if all(c.atlas for c in results.columns(experiment).values()) else "features"
         )
         unstable = f"That choice varies much between splits (stability {ranking.stability:.2f})."
-        named = f"In {ranking.task}, the regions that {label} ranks highest are {regions}."
+        named = f"In {ranking.task}, the {kind} that {label} ranks highest are {regions}."
         return [named, unstable] if ranking.stability < _POOR_STABILITY else [named]
     return []
 
 
+def _left_out(results: Results, experiment: str) -> list[str]:
+    """What a reader would take to be among the features, and is not."""
+    sentences, tasks = [], results.tasks(experiment)
+    regions = {
+        c.region or "" for c in results.columns(experiment).values() if c.atlas == DESIKAN.name
+    }
+    others = any(c.atlas not in (None, DESIKAN.name) for c in results.columns(experiment).values())
+    if regions and not others and not any("Hippocampus" in region for region in regions):
+        mend = "the paper's. desikan68.subcortical in params.yaml adds it"
+        why = "all that the inputs have" if experiment == "multimodal" else mend
+        sentences.append(f"These features lack the hippocampus: they are {why}.")
+    if scores := dict.fromkeys(name for task in tasks for name in results.withheld[task.folder]):
+        where = listed(task.name for task in tasks if results.withheld[task.folder])
+        they = "they were" if len(scores) > 1 else "it was"
+        sentences.append(f"The diagnosis rests on {listed(scores)}, so {they} left out of {where}.")
+    return sentences
+
+
 def _leaders_table(results: Results) -> Blocks:
     rows = []
-    scores = results.rows("overall", experiment=list(EXPERIMENTS)).sort_values(
-        "experiment", kind="stable"
-    )
-    for best in records(scores.drop_duplicates(["experiment", "task"])):
+    for chosen, best in _best(results, dict.fromkeys([*_LEADS, *EXPERIMENTS, "leave-site-out"])):
         leads = results.leads(best.experiment, best.task, best.method, "balanced_accuracy")
-        [chosen] = records(results.rows("best", experiment=best.experiment, task=best.task))
-        beaten = f"{(leads['p_holm'] < ALPHA).sum()} of {len(leads)}"
+        beaten = f"{((leads['p_holm'] < ALPHA) & (leads['difference'] > 0)).sum()} of {len(leads)}"
         rows.append(
             {
                 "Experiment": ANALYSES[best.experiment],
@@ -199,7 +232,8 @@ def _leaders_table(results: Results) -> Blocks:
     yield from Table.of(
         "best_methods",
         "The best method in each task",
-        "With 95% confidence intervals. The best of several scores is optimistic, so quote the one "
+        "Among those that use the measures, with 95% confidence intervals. "
+        "The best of several scores is optimistic, so quote the one "
         "that is corrected for the choice (bootstrap bias correction). Both verdicts are at the "
         "5% level, corrected for overlapping splits and for the number of methods.",
         rows,

@@ -4,6 +4,7 @@ import platform
 from importlib.metadata import version
 
 from adgraph.analyses.label_ratio import LabelRatioSettings
+from adgraph.analyses.multimodal import MultimodalSettings
 from adgraph.analyses.nested_cv import NestedCvSettings
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Text
@@ -30,6 +31,8 @@ def methods(results: Results) -> Blocks:
         "played no part in scaling, selection, stopping, tuning or ranking. "
         + _corrections(results)
     )
+    if results.runs("multimodal"):
+        yield Text(_multimodal(results), "All blocks.")
     if results.runs("label-ratio"):
         yield Text(_label_ratio(results), "Few labels.")
     if results.runs("nested-cv"):
@@ -82,21 +85,48 @@ def _corrections(results: Results) -> str:
 
 
 def _features(results: Results, experiment: str) -> str:
-    task = results.tasks(experiment)[0]
-    columns = results.features[task.folder]
-    types = listed(dict.fromkeys(column.measure.words for column in columns))
-    atlas = results.atlas_name(task.design.feature_set)
-    return f"{len(columns)} regional measures of {types} ({atlas})"
+    described = []
+    for block in results.used[results.tasks(experiment)[0].folder]:
+        kind = "regional measures" if block.columns[0].atlas else "measures"
+        types = listed(part.title for part in block.parts)
+        where = f" ({block.title})" * (block.title != types)
+        described.append(f"{len(block.columns)} {kind} of {types}{where}")
+    return "; ".join(described)
 
 
 def _names(results: Results, experiment: str) -> str:
     return "; ".join(dict.fromkeys(run.method.label for run in results.runs(experiment)))
 
 
-def _divided(results: Results, experiment: str) -> bool:
+def _divided(results: Results, experiment: str) -> list[str]:
+    """The feature sets whose volumes were divided by head size."""
     task = results.tasks(experiment)[0]
-    kinds = {column.measure.head_size for column in results.features[task.folder]}
-    return task.design.head_size_correction and "proportional" in kinds
+    divided = {design.feature_set for design in task.designs if design.head_size_correction}
+    blocks = (block for block in results.used[task.folder] if block.name in divided)
+    return [
+        b.title for b in blocks if any(c.measure.head_size == "proportional" for c in b.columns)
+    ]
+
+
+def _multimodal(results: Results) -> str:
+    settings = results.procedure.section(MultimodalSettings)
+    divided = _divided(results, "multimodal")
+    times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
+    sentences = [
+        "Everyone who had any block took part.",
+        f"The features were: {_features(results, 'multimodal')}.",
+        f"In {listed(divided)}, volumes and areas were divided by head size." if divided else "",
+        f"Stratified {settings.folds}-fold cross-validation was run {times}. A missing value was "
+        "replaced by its mean given the person's other values, under the training fold's shrunk "
+        "covariance. Z-scoring and tuning also saw the training fold only.",
+        "Fusion is a Gaussian process with one linear kernel for each block. The kernels' weights "
+        "maximised the marginal likelihood, and leave-one-out predictions calibrated its "
+        "probabilities. It was fitted anew on each block alone, without each block, and on each "
+        "block with age, sex and site, and compared by AUC among the people who had that block. "
+        "These comparisons were not corrected for their number." * bool(results.runs("blocks")),
+        f"The methods were: {_names(results, 'multimodal')}.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _label_ratio(results: Results) -> str:
@@ -129,7 +159,7 @@ def _nested_cv(results: Results) -> str:
     features, repeats = _features(results, "nested-cv"), settings.repeats
     sentences = [
         f"The design is that of Liu et al. (2013). The features were {features}.",
-        "Volumes were divided by head size." * _divided(results, "nested-cv"),
+        "Volumes were divided by head size." * bool(_divided(results, "nested-cv")),
         "Thickness was divided by the subject's own standard deviation in the region."
         * (settings.thickness_scale == "own" and "thickness" in features),
         f"Stratified {settings.folds}-fold cross-validation was run "
@@ -143,7 +173,8 @@ def _nested_cv(results: Results) -> str:
     if results.runs("leave-site-out"):
         sentences.append(
             "The procedure was repeated with each site held out in turn, and these "
-            "predictions were pooled. Their intervals include the variance between sites."
+            "predictions were pooled. Their intervals come from a jackknife over sites, "
+            "where that is the wider."
         )
     if results.runs("permutation"):
         sentences.append(f"It was tested against {settings.permutations} shuffles of the labels.")
@@ -153,9 +184,9 @@ def _nested_cv(results: Results) -> str:
 
 def _statistics(results: Results) -> str:
     confounds = (
-        " Whether demographics or the scans' origin alone predict the label was tested with a "
-        f"cross-validated least-squares classifier and {confound_check.PERMUTATIONS} shuffles of "
-        "the labels."
+        " Whether demographics, the scans' origin or the gaps alone predict the label was tested "
+        f"with a cross-validated least-squares classifier and {confound_check.PERMUTATIONS} "
+        "shuffles of the labels."
     )
     return (
         "Scores are means over splits. Their confidence intervals (Wilson's) and the paired "
@@ -170,5 +201,5 @@ def _statistics(results: Results) -> str:
         "(2018). Regions were ranked by how often they were chosen. For LASSO and graph matching, "
         "and over tasks, each choice was weighted by the share of the region's variance that lay "
         "between the classes in that split's labelled subjects. Effect sizes are Hedges' g, with "
-        "t-tests corrected by the method of Benjamini and Hochberg."
+        "Welch's t-tests corrected by the method of Benjamini and Hochberg."
     ) + confounds * (not results.rows("confounds").empty)

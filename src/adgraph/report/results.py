@@ -1,5 +1,6 @@
 """What the report is made from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Run, Task
 from adgraph.analyses.catalog import ANALYSES
+from adgraph.atlases.catalog import ATLASES
 from adgraph.data.block import Block, Column
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
@@ -59,7 +61,8 @@ class Results:
         left_out: The rows of results/fits/runs.tsv that are not among `all_runs`.
         summary: The tables of results/summary, by name.
         blocks, provenance: By feature set.
-        features: By the task's folder.
+        used, withheld: By the task's folder: its blocks, and the scores that were left out as they
+            define the diagnosis.
         planted: The feature columns to which the simulator gave atrophy.
     """
 
@@ -73,7 +76,8 @@ class Results:
     counts: Mapping[str, Any]
     class_sizes: pd.DataFrame
     blocks: Mapping[str, Block]
-    features: Mapping[str, list[Column]]
+    used: Mapping[str, Sequence[Block]]
+    withheld: Mapping[str, Sequence[str]]
     provenance: Mapping[str, Mapping[str, Any]]
     maps: Maps | None
     planted: frozenset[str]
@@ -87,9 +91,32 @@ class Results:
         """All built-in methods, whether or not they ran, and the user's own."""
         return METHODS | {run.method.name: run.method for run in self.all_runs}
 
+    @cached_property
+    def features(self) -> dict[str, list[Column]]:
+        """By the task's folder."""
+        return {name: [c for b in own for c in b.columns] for name, own in self.used.items()}
+
     def columns(self, experiment: str) -> dict[str, Column]:
-        """By name. Two atlases may share names, but an experiment has one feature set."""
-        return {c.name: c for c in self.features[self.tasks(experiment)[0].folder]}
+        """By name. Two atlases may share names, but not within an experiment."""
+        return self._columns[experiment]
+
+    @cached_property
+    def _columns(self) -> dict[str, dict[str, Column]]:
+        columns: dict[str, dict[str, Column]] = defaultdict(dict)
+        for task in self.all_tasks:
+            columns[task.experiment] |= {c.name: c for c in self.features[task.folder]}
+        return columns
+
+    def block_label(self, name: str, experiment: str) -> str:
+        """A part's words, with its atlas where the experiment has several."""
+        blocks = {b.name: b for task in self.tasks(experiment) for b in self.used[task.folder]}
+        atlases = [block for block in blocks if block in ATLASES]
+        for block in (self.blocks[each] for each in blocks):
+            for part in (part for part in block.parts if part.name == name):
+                return part.title + f" ({block.title})" * (
+                    block.name in atlases and len(atlases) > 1
+                )
+        return "all MRI"
 
     @property
     def ablations(self) -> list[str]:

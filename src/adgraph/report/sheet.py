@@ -25,6 +25,7 @@ def subject_sheet(
     probabilities: Mapping[str, float],
     contributions: Mapping[Column, float],
     deviations: Mapping[Column, float],
+    missing: str,
     reference_class: str,
     unlike_training: bool,
     validation: Mapping[str, float],
@@ -37,6 +38,7 @@ def subject_sheet(
         probabilities: By class.
         contributions: By feature column, the log-odds towards the predicted class.
         deviations: By feature column, the z-score against `reference_class`.
+        missing: The blocks that the person lacks, in words.
         validation: The model's out-of-fold `balanced_accuracy`, `auc` and `brier`.
     """
     strongest = sorted(contributions, key=lambda column: -abs(contributions[column]))
@@ -60,6 +62,7 @@ def subject_sheet(
         prevalence=prevalence,
         drivers=drivers,
         image=_deviation_image(deviations, simulated),
+        missing=missing,
         reference_class=reference_class,
         unlike_training=unlike_training,
         validation=validation,
@@ -70,11 +73,11 @@ def subject_sheet(
 
 def _deviation_image(deviations: Mapping[Column, float], simulated: bool) -> str | None:
     by_measure = anatomy.by_measure(deviations)
-    rows = [(measure.words.capitalize(), values) for measure, values in by_measure.items()]
+    rows = [(wording.upper_first(measure.words), values) for measure, values in by_measure]
     if not rows:
         return None
     with own_style({"savefig.dpi": 130}):
         scale = ScalarMappable(Normalize(-_LARGEST_Z, _LARGEST_Z), "RdBu")
-        figure = brain_rows(rows, scale, "z-score (red is smaller or thinner)")
+        figure = brain_rows(rows, scale, "z-score (red is lower)")
         finish(figure, simulated)
         return data_uri(image_bytes(figure, "png"))

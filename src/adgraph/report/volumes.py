@@ -1,10 +1,12 @@
 """Region importance as NIfTI maps in MNI space."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from nibabel import Nifti1Image
 
+from adgraph.data.block import Column, Measure
 from adgraph.report import anatomy
 from adgraph.report.results import Results
 
@@ -22,7 +24,11 @@ def write_volumes(results: Results, folder: Path) -> None:
         frequencies = dict(
             zip(rows["region"].map(results.columns(experiment)), rows["frequency"], strict=True)
         )
-        for measure, values in anatomy.by_measure(frequencies).items():
+        by_measure: dict[Measure, dict[Column, float]] = defaultdict(dict)
+        for measure, values in anatomy.by_measure(frequencies):
+            by_measure[measure] |= values
+        for measure, values in by_measure.items():
+            name = measure.block_name if len(by_measure) > 1 else measure.name
             atlas = anatomy.label_volume(next(iter(values)).atlas)
             labels = np.asarray(atlas.dataobj)[::_STEP, ::_STEP, ::_STEP]
             affine = atlas.affine @ np.diag([_STEP, _STEP, _STEP, 1])
@@ -31,4 +37,4 @@ def write_volumes(results: Results, folder: Path) -> None:
             image.header.set_xyzt_units("mm")
             image.header["descrip"] = description
             (folder / experiment / task).mkdir(parents=True, exist_ok=True)
-            image.to_filename(folder / experiment / task / f"{method}_{measure.name}.nii.gz")
+            image.to_filename(folder / experiment / task / f"{method}_{name}.nii.gz")

@@ -81,6 +81,10 @@ def lower_first(text: str) -> str:
     return text[0].lower() + text[1:]
 
 
+def upper_first(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
 def listed(words: Iterable[str]) -> str:
     *first, last = words
     return f"{', '.join(first)} and {last}" if first else last

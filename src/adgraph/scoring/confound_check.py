@@ -1,8 +1,11 @@
-"""Whether demographics, site, software or field strength alone predict a task's label."""
+"""Whether demographics, the scans' origin or the pattern of gaps alone predict a task's label."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from adgraph.data.dataset import Dataset
 from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.finished_runs import Row, Rows, TaskCohort
 from adgraph.scoring.statistics import holm, permutation_p
@@ -13,6 +16,7 @@ PREDICTORS = {
     "software": ["tool", "software"],
     "field strength": ["field_strength"],
 }
+GAPS = "gaps"
 FOLDS = 10
 PERMUTATIONS = 999
 _RIDGE = 1e-3
@@ -22,14 +26,9 @@ _BATCH = 100
 def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
     dataset = task.dataset.take(task.dataset.strata.first_rows)  # the rows must be independent
-    subjects = dataset.covariates
     folds, labellings = _relabellings(dataset.outcome.labels, np.random.default_rng(seed))
     rows: list[Row] = []
-    for predictor, names in PREDICTORS.items():
-        varying = [name for name in names if name in subjects and subjects[name].nunique() > 1]
-        if not varying:
-            continue
-        design = _design(subjects[varying])
+    for predictor, variables, design in _predictors(dataset):
         scores = np.concatenate(
             [
                 cross_validated_scores(design, labellings[start : start + _BATCH], folds)
@@ -38,11 +37,22 @@ def confound_rows(task: TaskCohort, seed: int) -> Rows:
         )
         rows.append(
             {"experiment": task.experiment, "task": task.name, "predictor": predictor}
-            | {"variables": " and ".join(varying).replace("_", " "), "balanced_accuracy": scores[0]}
+            | {"variables": variables, "balanced_accuracy": scores[0]}
             | {"chance": 1 / len(task.classes), "p": permutation_p(scores[0], scores[1:])}
         )
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         yield row | {"p_holm": adjusted}
+
+
+def _predictors(dataset: Dataset) -> Iterator[tuple[str, str, Floats]]:
+    """Each one's name, what it holds in words, and its features."""
+    subjects = dataset.covariates
+    for predictor, names in PREDICTORS.items():
+        if varying := [name for name in names if name in subjects and subjects[name].nunique() > 1]:
+            yield predictor, " and ".join(varying).replace("_", " "), _design(subjects[varying])
+    lacking = np.array([dataset.features[p.features].isna().mean(axis=1) for p in dataset.parts]).T
+    if (lacking != lacking[:1]).any():
+        yield GAPS, "which measures are missing", np.hstack([lacking, lacking == 1])
 
 
 def cross_validated_scores(design: Floats, labellings: Ints, folds: Ints) -> Floats:

@@ -31,6 +31,11 @@ class Score:
     by_split: pd.Series
     influence: Floats
 
+    def at_least(self, floor: float) -> "Score":
+        """Itself, or else the constant `floor`."""
+        below = self.by_split.mean() < floor
+        return Score(0 * self.by_split + floor, 0 * self.influence) if below else self
+
     def __sub__(self, other: "Score") -> "Score":
         return Score(self.by_split - other.by_split, self.influence - other.influence)
 
@@ -127,9 +132,14 @@ class SitePredictions(Predictions):
 
     def estimate(self, score: Score) -> Estimate:
         sites = self.dataset.covariates["site"].to_numpy()[self.subjects]
-        by_site = pd.Series(score.influence[self.subjects]).groupby(sites)
-        over_people = self._over_people(score, self.plain_estimate(score))
-        return estimate_over_sites(over_people, by_site.sum().to_numpy(), by_site.size().to_numpy())
+        cells = [sites, self.dataset.outcome.labels[self.subjects]]
+        by_cell = pd.Series(score.influence[self.subjects]).groupby(cells)
+        influence, sizes = (
+            x.unstack(fill_value=0).to_numpy() for x in (by_cell.sum(), by_cell.size())
+        )
+        return estimate_over_sites(
+            self._over_people(score, self.plain_estimate(score)), influence, sizes
+        )
 
 
 @cache

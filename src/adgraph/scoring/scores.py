@@ -42,8 +42,11 @@ def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
 
 
 def best_rows(rivals: Sequence[FinishedRun]) -> Rows:
-    """One task's best balanced accuracy, and that less what it gained by being chosen."""
-    runs = _on_all_splits(rivals)
+    """One task's best balanced accuracy, and that less what it gained by being chosen.
+
+    Age and sex alone are a check on the others, and no rival to them.
+    """
+    runs = _on_all_splits([run for run in rivals if run.method.inputs != "demographics"] or rivals)
     scores = [run.predictions.score(_PRIMARY) for run in runs]
     means = np.array([score.by_split.mean() for score in scores])
     best = runs[means.argmax()]

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from adgraph.gaps import mean_of_known, varies
 from adgraph.methods.interface import Floats, Ints
 
 
 def separation(features: Floats, labels: Ints) -> Floats:
     """Eta squared: the share of each feature's variance that lies between the classes."""
-    centred, members = features - features.mean(axis=0), np.unique(labels)[:, None] == labels
-    between = (np.square(members @ centred) / members.sum(axis=1)[:, None]).sum(axis=0)
-    total = np.where(np.ptp(features, axis=0) > 0, np.square(centred).sum(axis=0), np.inf)
-    return np.asarray(between / total)
+    centred, known = features - mean_of_known(features), ~np.isnan(features)
+    members = (np.unique(labels)[:, None] == labels).astype(float)
+    centred[~known] = 0
+    between = (np.square(members @ centred) / (members @ known).clip(min=1)).sum(axis=0)
+    return np.asarray(between / np.where(varies(features), np.square(centred).sum(axis=0), np.inf))

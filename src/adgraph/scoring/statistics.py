@@ -98,14 +98,17 @@ def estimate_over_people(plain: Estimate, influence: Floats, people: int) -> Est
 
 
 def estimate_over_sites(over_people: Estimate, influence: Floats, sizes: Floats) -> Estimate:
-    """The jackknife's error over sites, unless that over people gives a wider interval."""
-    sites = len(sizes)
-    over_people = replace(over_people, n=sites)
-    if sites < 2:
+    """The jackknife's error over sites, unless that over people gives a wider interval.
+
+    `influence` and `sizes` are (sites, classes). The class at the fewest sites sets the freedom.
+    """
+    sites = np.count_nonzero(sizes, axis=0)
+    over_people = replace(over_people, n=len(sizes))
+    if sites.min() < 2:
         return over_people
-    if_left_out = influence / (1 - sizes / sizes.sum())
-    error = float(np.sqrt(if_left_out @ if_left_out * (sites - 1) / sites))
-    over_sites = replace(over_people, error=error, freedom=sites - 1)
+    if_left_out = influence / (1 - sizes / sizes.sum(axis=0)) @ np.sqrt(1 - 1 / sites)
+    error = float(np.linalg.norm(if_left_out))
+    over_sites = replace(over_people, error=error, freedom=sites.min() - 1)
     return max(over_people, over_sites, key=lambda each: each.margin)
 
 

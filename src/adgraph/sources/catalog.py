@@ -1,15 +1,20 @@
 """The kinds of features, and which sources a study's settings stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from pydantic import create_model
 
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.identity import Conventions
-from adgraph.params import Needs, Params, Section
-from adgraph.sources.adni.source import Adni, AdniPeople, AdniScans
+from adgraph.params import Data, Needs, Params, Section, Words
+from adgraph.sources.adni.measures import marker_block
+from adgraph.sources.adni.source import Adni, AdniMeasures, AdniPeople, AdniScans
+from adgraph.sources.freesurfer.layout import MEASURES
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
-from adgraph.sources.simulator.source import PATHS, Simulated, Simulator
+from adgraph.sources.own.source import LabelledMaps, Parcellation, Table, own_sets
+from adgraph.sources.simulator.source import PATHS, TABLES, Simulated, Simulator
 from adgraph.sources.source import PARTICIPANTS, FeatureSet, Source
 from adgraph.sources.tables.source import USUAL_HEADERS, AtlasTable, Participants
 
@@ -18,22 +23,37 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
     Aal90.key: Aal90,
     Desikan68.key: Desikan68,
 }
+KINDS = FEATURE_SETS | {
+    kind.key: kind for kind in (Table, Parcellation, LabelledMaps, AdniMeasures)
+}
 SECTIONS: tuple[type[Section], ...] = (Simulator, *FEATURE_SETS.values(), Adni)
 IN_ADNI = Desikan68.key
+_PATHS: dict[str, Any] = dict.fromkeys(FEATURE_SETS, (Words, []))
+AllData = create_model("Data", __base__=Data, **_PATHS)
+# Files under results/features, and rows of summary/blocks.tsv.
+_TAKEN_NAMES = (PARTICIPANTS, "blocks", "simulated_atrophy", "mri", "all", "every", "first")
+_FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity")
 
 
 def feature_sets(params: Params) -> dict[str, FeatureSet]:
     """Those that the study has inputs for, with their options."""
-    data = params.data
+    data, simulator = params.data, params.section(Simulator)
     given = [name for name in FEATURE_SETS if data.paths(name) or (data.adni and name == IN_ADNI)]
-    names = params.section(Simulator).feature_sets() if data.simulated else given
-    return {name: params.section(FEATURE_SETS[name]) for name in names}
+    names = simulator.feature_sets() if data.simulated else given
+    sets: list[FeatureSet] = [params.section(FEATURE_SETS[name]) for name in names]
+    if data.simulated and sets:
+        sets += [Table(called=name) for name in TABLES]
+    if data.adni:
+        sets.append(AdniMeasures(options=params.section(Adni), at_entry=data.has_own_features))
+    return {each.name: each for each in (*sets, *own_sets(params))}
 
 
-def study_sources(params: Params, needs: Needs) -> dict[str, Source[Any]]:
+def study_sources(
+    params: Params, sets: Mapping[str, FeatureSet], needs: Needs
+) -> dict[str, Source[Any]]:
     """The source of the participants, and then of each feature set."""
-    data, sets = params.data, feature_sets(params)
-    paths = {PARTICIPANTS: [data.participants or ""]} | {name: data.paths(name) for name in sets}
+    data = params.data
+    paths = {PARTICIPANTS: [data.participants or ""]} | {n: sets[n].paths(data) for n in sets}
     if data.simulated:
         paths = {name: [PATHS[name]] for name in paths}
     numeric = needs.numbers - {"label", *USUAL_HEADERS}
@@ -52,8 +72,8 @@ def study_sources(params: Params, needs: Needs) -> dict[str, Source[Any]]:
     sources: dict[str, Source[Any]] = {PARTICIPANTS: people}
     sources |= {name: sets[name].source(paths[name], conventions, needs.spreads) for name in sets}
     if data.adni:
-        options, at_entry = params.section(Adni), len(sets) > 1
-        sources |= adni_sources(data.adni, options, at_entry, sets[IN_ADNI], needs.spreads)
+        options, at_entry = params.section(Adni), data.has_own_features
+        sources |= adni_sources(data.adni, options, at_entry, sets.get(IN_ADNI), needs.spreads)
     if data.simulated:
         simulator = params.section(Simulator)
         return {name: Simulated(name, [], simulator, each) for name, each in sources.items()}
@@ -61,7 +81,7 @@ def study_sources(params: Params, needs: Needs) -> dict[str, Source[Any]]:
 
 
 def adni_sources(
-    folder: str, options: Adni, at_entry: bool, features: FeatureSet, spreads: bool
+    folder: str, options: Adni, at_entry: bool, features: FeatureSet | None, spreads: bool
 ) -> dict[str, Source[Any]]:
     """ADNI's participants, and its `features` if it has that kind."""
     sources: dict[str, Source[Any]] = {
@@ -74,7 +94,7 @@ def adni_sources(
 
 def contradictions(params: Params) -> Iterator[str]:
     data = params.data
-    if data.simulated and (data.participants or data.adni or any(map(data.paths, FEATURE_SETS))):
+    if data.simulated and (data.participants or data.adni or data.has_own_features):
         yield "data names input files, so set data.simulated: false."
     if not data.simulated and bool(data.participants) == bool(data.adni):
         yield "give one of data.participants and data.adni."
@@ -82,9 +102,35 @@ def contradictions(params: Params) -> Iterator[str]:
         yield f"data.adni holds the Desikan-68 features, so empty data.{IN_ADNI}."
     if data.adni and (data.visit or data.columns or data.label != "diagnosis"):
         yield "data.adni gives baseline diagnoses: drop data.visit, columns and label."
-    if data.adni and (data.codes or data.missing_values):
+    if data.adni and (data.codes or data.missing_values) and not data.tables:
         yield "data.adni is read with ADNI's own codes: drop data.codes and missing_values."
     if data.adni and params.section(Desikan68).parcellation != "desikan":
         yield f"ADNI's tables are not DKT. Set {IN_ADNI}.parcellation: desikan."
     if not feature_sets(params):
-        yield f"there are no features. Give {' or '.join(f'data.{name}' for name in FEATURE_SETS)}."
+        keys = " or ".join(f"data.{name}" for name in (*FEATURE_SETS, "tables", "blocks"))
+        yield f"there are no features. Give {keys}."
+    yield from _own_contradictions(params)
+
+
+def _own_contradictions(params: Params) -> Iterator[str]:
+    data, own = params.data, [each.name for each in own_sets(params)]
+    if data.blocks and not data.participants:
+        yield "data.blocks names columns of data.participants, which is empty."
+    if data.parcellations and not data.paths(Desikan68.key):
+        yield f"data.parcellations are read from the FreeSurfer folders of data.{Desikan68.key}."
+    for name in sorted(data.maps.keys() - data.atlases.keys()):
+        yield f"data.maps.{name} needs a label image, as data.atlases.{name}."
+    for name in sorted((data.atlases.keys() | data.statistics.keys()) - data.maps.keys()):
+        yield f"data.atlases or data.statistics names {name}, which data.maps lacks."
+    for name in sorted(set(params.predictors.mri) - set(own)):
+        yield f"predictors.mri names {name}, which is none of your own blocks."
+    built_in = [kind() for name, kind in FEATURE_SETS.items() if data.paths(name) or data.adni]
+    blocks = [each.block() for each in built_in] + [marker_block()] * bool(data.adni)
+    taken = [*_TAKEN_NAMES, *FEATURE_SETS, AdniMeasures.key]
+    taken += [part.name for block in blocks for part in block.parts]
+    taken += [f"{name}_{kind}" for name in data.parcellations for kind in MEASURES]
+    # Some file systems take no notice of letter case.
+    names = [name.casefold() for name in (*taken, *own)]
+    for name in dict.fromkeys(own):
+        if names.count(name.casefold()) > 1 or name.endswith(_FILE_ENDINGS):
+            yield f"the name {name} is taken. Call your block something else."

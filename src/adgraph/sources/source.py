@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 from adgraph.data.block import Block
 from adgraph.data.identity import Conventions
-from adgraph.params import Section
+from adgraph.params import Data, Section
 from adgraph.sources.paths import expand
 
 if TYPE_CHECKING:
@@ -68,6 +68,14 @@ class FeatureSet(Section, ABC):
     divide_by_head_size: ClassVar[bool] = False
     threads: ClassVar[int] = 1
 
+    @property
+    def name(self) -> str:
+        return self.key
+
+    def paths(self, data: Data) -> list[str]:
+        """Its inputs among those of a study, or of new subjects."""
+        return data.paths(self.key)
+
     @abstractmethod
     def source(
         self, paths: list[str], conventions: Conventions, spreads: bool
@@ -76,11 +84,27 @@ class FeatureSet(Section, ABC):
 
     @abstractmethod
     def block(self) -> Block:
-        """Every column that its source can give."""
+        """Every column that its source can give, unless the `Extraction` has to say."""
+
+    def divides(self, head_size_correction: bool | None) -> bool:
+        return self.divide_by_head_size if head_size_correction is None else head_size_correction
 
     def threads_here(self) -> int:
         return min(self.threads, os.cpu_count() or 1)
 
-    def within(self, study: Path) -> Self:
-        """These options with their paths, which are relative to `study`, usable from anywhere."""
+    def for_new_subjects(self, study: Path, data: Data, block: Block) -> Self:
+        """The options with which to read `data` for a model of `block`, from any folder."""
         return self
+
+
+class OwnSet(FeatureSet):
+    """A feature set that the user names. Its `key` is only its kind."""
+
+    called: str
+
+    @property
+    def name(self) -> str:
+        return self.called
+
+    def block(self) -> Block:
+        return Block(self.called, self.called, ())

@@ -12,6 +12,7 @@ from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from adgraph.analyses.analysis import Task
 from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.data.cohort import GROUP, Cohort
 from adgraph.data.matching import rows_for
@@ -61,6 +62,7 @@ def check_study(folder: Path) -> Iterator[str]:
         for name in plan.settings.feature_sets:
             notes = read_json(f"{FEATURES}/{name}_provenance.json").get("notes", [])
             yield from (f"{name}: {note}" for note in notes)
+        yield from _former_defaults(plan.settings)
         yield from _work_lines(plan)
 
 
@@ -89,10 +91,9 @@ def _advice(plan: Plan, read: list[str], study: Path) -> list[str]:
     people, advice = read_people(), []
     for name in read[1:]:
         found = read_extraction(FEATURES, name)
-        ids = [*found.features.index, *found.excluded]
         if not rows_for(found, people):
             with chdir(study):
-                advice += plan.of(Read)[0].source.advice(ids)
+                advice += plan.of(Read)[0].source.advice(found.ids)
     return advice
 
 
@@ -115,7 +116,7 @@ def _subset(settings: Settings, read: list[str], problems: Problems) -> Iterator
             step.run(Path(step.folder))
 
     sets = {name: each for name, each in settings.feature_sets.items() if name in read}
-    tasks = [task for task in settings.tasks if task.design.feature_set in sets]
+    tasks = [task for task in settings.tasks if set(task.feature_sets) <= sets.keys()]
     plan = make_plan(replace(settings, feature_sets=sets, tasks=tasks))
     [join], whole = plan.of(Join), len(sets) == len(settings.feature_sets)
     lenient = replace(join.rules, selection=join.rules.selection.model_copy(update={"max_loss": 1}))
@@ -130,9 +131,20 @@ def _subset(settings: Settings, read: list[str], problems: Problems) -> Iterator
     for step in plan.of(Prepare):
         run(step)
         if Path(step.outputs[0]).exists():
-            sizes = read_dataset(step.folder).outcome.sizes()
-            listed = ", ".join(f"{count} {name}" for name, count in sizes.items())
-            yield f"{step.task.experiment}, {step.task.name}: {listed}"
+            yield from _task_lines(step.task)
+
+
+def _task_lines(task: Task) -> Iterator[str]:
+    dataset = read_dataset(task.folder)
+    listed = ", ".join(f"{count} {name}" for name, count in dataset.outcome.sizes().items())
+    yield f"{task.experiment}, {task.name}: {listed}"
+    if any(column.optional for column in dataset.columns):
+        people = {
+            p.name: dataset.features[p.features].notna().any(axis=1).sum() for p in dataset.parts
+        }
+        yield f"  people by block: {', '.join(f'{n} {count}' for n, count in people.items())}"
+    if withheld := read_json(f"{task.folder}/task.json")["withheld"]:
+        yield f"  left out, as the diagnosis is made from it: {', '.join(withheld)}"
 
 
 def _check_classifiers(settings: Settings) -> None:
@@ -163,6 +175,15 @@ def _cohort_lines(cohort: Cohort) -> Iterator[str]:
             for family, rows in sorted(zip(families, groups, strict=True), key=itemgetter(0))
         ]
     )
+
+
+def _former_defaults(settings: Settings) -> Iterator[str]:
+    grid = settings.methods["idgcn"].grid if "idgcn" in settings.methods else {}
+    if [grid.get(key) for key in ("edge_sign", "gamma", "weight_decay")] == [[-1], [0.01], [1e-4]]:
+        yield (
+            "methods.idgcn has the gamma and weight_decay of adgraph 0.1.0, with which today's "
+            "IDGCN does worse. Delete those two values in params.yaml, unless you chose them."
+        )
 
 
 def _work_lines(plan: Plan) -> Iterator[str]:

@@ -15,11 +15,12 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from adgraph.atlases.catalog import ATLASES
 from adgraph.data.identity import Conventions
 from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, plain_code, standard_label
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
-from adgraph.params import Data
+from adgraph.params import PROTOCOLS, Data
 from adgraph.pipeline.settings import resolve, validated
 from adgraph.sources import oasis
 from adgraph.sources.adni.source import Adni, AdniPeople
@@ -40,7 +41,10 @@ _COPIED = {name: name for name in ("Snakefile", "dvc.yaml", "envs", "profiles")}
 
 @dataclass(frozen=True)
 class Request:
-    """The command's options. `features` has the paths of each feature set that was given."""
+    """The command's options. `features` has the paths of each feature set that was given.
+
+    The fields from `tables` to `atlases` are by the names of the user's own blocks.
+    """
 
     demo: bool
     adni: Path | None
@@ -51,6 +55,11 @@ class Request:
     id_pattern: str | None
     headers: dict[str, str]
     features: Mapping[str, Sequence[Path]]
+    tables: Mapping[str, Sequence[Path]]
+    blocks: Mapping[str, Sequence[str]]
+    parcellations: Mapping[str, str]
+    maps: Mapping[str, Sequence[Path]]
+    atlases: Mapping[str, str]
     tasks: Sequence[str]
     experiments: Sequence[str]
     methods: Sequence[str]
@@ -99,13 +108,15 @@ def _all_or_nothing(folder: Path, names: list[str | Path]) -> Iterator[None]:
 def _check_request(folder: Path, request: Request) -> None:
     if sum(map(bool, (request.demo, request.adni, request.oasis1, request.participants))) != 1:
         raise StudyError("Give one of --demo, --adni, --oasis1 and --participants.")
-    if (request.demo or request.oasis1) and request.features:
-        flags = " and ".join(f"--{name}" for name in request.features)
+    own = {"table": request.tables, "block": request.blocks, "maps": request.maps}
+    given = [*request.features, *(flag for flag in own if own[flag])]
+    if (request.demo or request.oasis1) and (brought := request.features or request.demo * given):
+        flags = " and ".join(f"--{name}" for name in brought)
         raise StudyError(f"--demo and --oasis1 bring their own features: drop {flags}.")
     if not request.participants and (request.label != "diagnosis" or request.columns):
         raise StudyError("--label and --column describe the table of --participants.")
-    if request.participants and not request.features:
-        flags = " or ".join(f"--{name}" for name in FEATURE_SETS)
+    if request.participants and not given:
+        flags = " or ".join(f"--{name}" for name in (*FEATURE_SETS, "table", "block"))
         raise StudyError(f"Give the participants' features, with {flags}.")
     if taken := [
         name for name in ("params.yaml", ".tools", *_COPIED) if os.path.lexists(folder / name)
@@ -131,12 +142,24 @@ def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, 
         wanted[place] = request.participants
         data.update(participants=str(place), label=request.label)
         data["columns"].update(request.columns)
+    for name, atlas in request.atlases.items():
+        data["atlases"][name] = atlas
+        if atlas not in ATLASES:
+            data["atlases"][name] = f"{RAW}/{name}.atlas{''.join(Path(atlas).suffixes[-2:])}"
+            wanted[Path(data["atlases"][name])] = Path(atlas)
+    data["blocks"].update({name: _inline(columns) for name, columns in request.blocks.items()})
+    data["parcellations"].update(request.parcellations)
     wanted = {at: path for at, path in wanted.items() if links.check_free(folder, at, [path])}
-    for name, paths in request.features.items():
+    sections = (
+        (data, request.features),
+        (data["tables"], request.tables),
+        (data["maps"], request.maps),
+    )
+    for section, name, paths in ((s, *each) for s, inputs in sections for each in inputs.items()):
         tails = links.distinct_tails(paths) if links.check_free(folder, RAW / name, paths) else {}
         wanted |= {RAW.joinpath(name, *tail): path for path, tail in tails.items()}
         pattern = f"{RAW}/{name}" + "/*" * len(next(iter(tails.values()), ()))
-        data[name] = _inline([pattern])
+        section[name] = _inline([pattern])
     return wanted
 
 
@@ -181,7 +204,7 @@ def _set_methods(params: dict[str, Any], request: Request) -> None:
     for name in shown.keys() & METHODS.keys():
         for key in shown[name]:
             parameter = METHODS[name].parameters[key]
-            if parameter.values("quick") == parameter.values("paper") == [parameter.default]:
+            if all(parameter.values(each) == [parameter.default] for each in PROTOCOLS):
                 shown[name][key] = parameter.default
 
 

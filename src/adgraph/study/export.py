@@ -89,11 +89,16 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         "unlike_training": "are unlike the training cohort",
         "in_training": "have a training subject's ID or features, and so validate nothing "
         "(if they only share IDs, pass --other-people)",
+        "missing": "lack some of the model's measures, which the column `missing` names",
         "unharmonised": "come from a site or batch that the model has not harmonised",
         "other_software": "come from other software than the model's, "
         + " and ".join(model.get("software", [])),
     }
-    lines += [f"{n} {words}." for flag, words in flags.items() if (n := sum(table.get(flag, [])))]
+    lines += [
+        f"{n} {words}."
+        for flag, words in flags.items()
+        if (n := sum(map(bool, table.get(flag, []))))
+    ]
     beside = _beside(output, _VALIDATION)
     beside.unlink(missing_ok=True)
     reasons = Counter(table.attrs["not_validated"].values()).most_common()

@@ -4,26 +4,27 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.analyses.fitting.calibration import (
-    Calibration,
-    beats_chance,
-    fit_calibration,
-    probability_metrics,
-)
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
 from adgraph.analyses.fitting.members import Members, Sketches, distances_of
 from adgraph.analyses.fitting.preparation import Preparation
+from adgraph.analyses.fitting.probabilities import beats_chance, probability_metrics
 from adgraph.analyses.fitting.result import Cost
 from adgraph.analyses.fitting.tuning import subject_weights
+from adgraph.data.checks import finely_valued
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import cross_validation_splits, derive_seed
+from adgraph.gaps import varies
+from adgraph.methods.calibration import Calibration, fit_calibration
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
 from adgraph.methods.method import Method
 
 _COVARIANCE_SHRINKAGE = 0.2
 _TYPICAL_SHARE = 0.99
+# With fewer measurements, a stranger could be taken for a training subject.
+_TELLING_VALUES = 3
 
 
 @dataclass(frozen=True)
@@ -110,14 +111,18 @@ def freeze(
     centre, spread = _score_scale(method, final, seen)
     scaled = fit_calibration(scores, labels, weights)
     slope = scaled.slope / spread
-    reference = seen[labels == len(dataset.outcome.names) - 1]
+    last = dataset.take(labels == len(dataset.outcome.names) - 1)
+    reference = pd.DataFrame(final.preparation.z_scores(last.features, last.covariates))
     norms = Norms(
         _precision(seen),
         np.quantile(distances, [_TYPICAL_SHARE]),
-        reference.mean(axis=0),
-        np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0, ddof=1), 1),
+        reference.mean().to_numpy(),
+        np.where(varies(reference.to_numpy()), reference.std(), 1),
     )
-    members = Sketches.of(seen, norms.precision, dataset.strata.first_rows)
+    measured = dataset.features.loc[:, finely_valued(dataset.features)].count(axis=1).to_numpy()
+    telling = measured >= _TELLING_VALUES
+    strangers = np.unique(groups[telling], return_index=True)[1]
+    members = Sketches.of(seen[telling], norms.precision, strangers)
     calibration = Calibration(slope, scaled.offsets - slope * centre)
     frozen = Frozen(
         method.model, final.setting, final.state, final.preparation, calibration, norms, members

@@ -1,6 +1,7 @@
 """Inductive fitting: everything is tuned and fitted on the training subjects alone."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from adgraph.analyses.fitting.result import Cost, Result, best_setting, cost_of,
 from adgraph.analyses.fitting.tuning import make_split, validation_losses
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import Partition, cross_validation_splits
-from adgraph.methods.interface import Compute, Floats, Setting, State
+from adgraph.methods.interface import Compute, Data, Floats, Setting, State
 from adgraph.methods.method import Method
 
 
@@ -32,13 +33,35 @@ class Fitted:
 def tune_and_fit(
     method: Method, training: Dataset, conditions: Conditions, seed: int, compute: Compute
 ) -> Fitted:
+    labels, weighted = training.outcome.labels, conditions.class_weights
+    preparation = fit_preparation(training, conditions.confounds)
+    data = model_data(method, training, preparation, conditions)
+    setting, cost = dict(method.settings[0]), Cost()
+    if method.is_tuned:
+        setting, cost = _tuned(method, data, training, conditions, seed, compute)
+    everyone = np.ones(len(labels), bool)
+    whole = make_split(labels, everyone, ~everyone, seed, weighted)
+    refit = method.model.fit_grid(data, [whole], [setting], replace(compute, keep_state=True))
+    assert refit.states is not None
+    importance = None if refit.importance is None else refit.importance[0, 0]
+    diagnostics = diagnostics_of(refit, 0, 0)
+    cost += cost_of(refit)
+    return Fitted(preparation, setting, refit.states[0][0], importance, diagnostics, cost)
+
+
+def _tuned(
+    method: Method,
+    data: Data,
+    training: Dataset,
+    conditions: Conditions,
+    seed: int,
+    compute: Compute,
+) -> tuple[dict[str, Any], Cost]:
     """Choose a setting, and a number of epochs, by inner cross-validation.
 
     A transductive model uses one inner fold, as it does in its own experiment.
     """
     labels, weighted = training.outcome.labels, conditions.class_weights
-    preparation = fit_preparation(training, conditions.confounds)
-    data = model_data(method, training, preparation, conditions)
     folds = max(2, min(conditions.inner_folds, training.strata.smallest))
     inner = cross_validation_splits(training.strata, folds, 1, seed)
     inner = inner[:1] if method.transductive else inner
@@ -54,14 +77,7 @@ def tune_and_fit(
     setting = dict(settings[best])
     if tuning.best_epoch is not None:
         setting["max_epochs"] = int(np.median(tuning.best_epoch[:, best]))
-    everyone = np.ones(len(labels), bool)
-    whole = make_split(labels, everyone, ~everyone, seed, weighted)
-    refit = method.model.fit_grid(data, [whole], [setting], replace(compute, keep_state=True))
-    assert refit.states is not None
-    importance = None if refit.importance is None else refit.importance[0, 0]
-    diagnostics = diagnostics_of(refit, 0, 0)
-    cost = cost_of(tuning) + cost_of(refit)
-    return Fitted(preparation, setting, refit.states[0][0], importance, diagnostics, cost)
+    return setting, cost_of(tuning)
 
 
 def evaluate(

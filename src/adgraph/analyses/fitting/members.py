@@ -31,9 +31,13 @@ class Sketches:
         directions = np.random.default_rng(0).normal(size=(len(precision), numbers))
         projection = np.linalg.cholesky(precision) @ np.linalg.qr(directions)[0]
         sketches = z_scores @ projection
-        least = _nearest(sketches[strangers], sketches[strangers], 2).min()
+        least = min(_nearest(sketches[strangers], sketches[strangers], 2), default=0)
         # Sorted, so that their order says nothing of whose they are.
-        return cls(projection, np.unique(sketches, axis=0), np.array([max(least / 2, 1e-9)]))
+        return cls(
+            projection,
+            np.unique(sketches, axis=0),
+            np.array([max(np.nan_to_num(least, posinf=0) / 2, 1e-9)]),
+        )
 
     def include(self, z_scores: Floats) -> Mask:
         return _nearest(self.sketches, z_scores @ self.projection, 1) <= self.radius

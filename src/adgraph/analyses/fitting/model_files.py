@@ -12,14 +12,16 @@ from pydantic import BaseModel, field_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from adgraph.analyses.fitting.calibration import Calibration
 from adgraph.analyses.fitting.frozen import Frozen, Norms
 from adgraph.analyses.fitting.members import Distances, Sketches
 from adgraph.analyses.fitting.preparation import Preparation
+from adgraph.data.block import Block
 from adgraph.data.confounds import Adjustment
 from adgraph.data.design import Design
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json
+from adgraph.gaps import Filling
+from adgraph.methods.calibration import Calibration
 from adgraph.methods.interface import Model
 
 FORMAT = 2
@@ -28,16 +30,18 @@ _FORMER_SETTINGS = {"idgcn": {"edge_sign": 1}}
 
 
 class Recipe(BaseModel):
-    """The settings from which a model was made. New subjects are read with the same."""
+    """The settings from which a model was made. New subjects are read with the same.
+
+    `readers` have each feature set's kind and options.
+    """
 
     method: str
     method_label: str
     experiment: str
     task: str
-    feature_set: str
     simulated: bool
-    design: Design
-    reader: dict[str, Any]
+    designs: list[Design]
+    readers: dict[str, tuple[str, dict[str, Any]]]
     adni: dict[str, Any]
     label: str
     columns: dict[str, str]
@@ -54,12 +58,14 @@ class Description(Recipe):
     """`module` is the last part of its model's name, and `validation` is out of fold.
 
     `people` counts its training subjects, and `software` names what made their features.
-    Its probabilities assume the `class_shares`, which format 1 does not record.
+    Its probabilities assume the `class_shares`, and `blocks` describe its `features`. Format 1
+    records neither.
     """
 
     module: str
     classes: list[str]
     features: list[str]
+    blocks: tuple[Block, ...] = ()
     validation: dict[str, float]
     people: int
     class_shares: dict[str, float] | None = None
@@ -83,6 +89,7 @@ def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
         "calibration": vars(frozen.calibration),
         "norms": vars(frozen.norms),
         "members": vars(frozen.members),
+        "filling": {"factors": filling.factors} if (filling := frozen.preparation.filling) else {},
     }
     named = {f"{part}.{name}": value for part in parts for name, value in parts[part].items()}
     text = {name: value for name, value in named.items() if isinstance(value, list | dict)}
@@ -102,8 +109,13 @@ def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
 def read_description(folder: Path) -> Description:
     content, _ = _verified(folder)
     with _else_damaged(folder):
-        people = len(content.get("training_people", ()))
-        return Description.model_validate({"people": people} | content)
+        return Description.model_validate(_upgraded(content) if content["format"] == 1 else content)
+
+
+def _upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    name = content["feature_set"]
+    one_set = {"designs": [content["design"]], "readers": {name: (name, content["reader"])}}
+    return content | one_set | {"people": len(content["training_people"])}
 
 
 def load_model(folder: Path, model: Model) -> Frozen:
@@ -162,11 +174,12 @@ def _assembled(model: Model, setting: dict[str, Any], named: dict[str, Any]) -> 
         return {key.removeprefix(prefix): named[key] for key in named if key.startswith(prefix)}
 
     distances = named.pop("norms.distances", None)
+    filling = Filling.of_factors(**part("filling")) if part("filling") else None
     return Frozen(
         model,
         setting,
         part("state"),
-        Preparation(Adjustment(**part("adjustment")), **part("scaling")),
+        Preparation(Adjustment(**part("adjustment")), **part("scaling"), filling=filling),
         Calibration(**part("calibration")),
         Norms(**part("norms")),
         Sketches(**part("members"))

@@ -10,6 +10,7 @@ from adgraph.data.block import Block, Column, Measure
 from adgraph.data.confounds import Adjustment, fit_adjustment
 from adgraph.data.dataset import Dataset
 from adgraph.errors import NotApplicable
+from adgraph.gaps import Filling, scaling
 from adgraph.methods.graph.knn import knn_graph
 from adgraph.methods.interface import Data, Floats, Graph, Mask
 from adgraph.methods.method import Method
@@ -18,14 +19,19 @@ from adgraph.params import Confounds
 
 @dataclass(frozen=True)
 class Preparation:
-    """Confound correction, then z-scoring."""
+    """Confound correction, z-scoring, and the filling of gaps if features are optional."""
 
     adjustment: Adjustment
     mean: Floats
     sd: Floats
+    filling: Filling | None = None
+
+    def z_scores(self, features: pd.DataFrame, covariates: pd.DataFrame) -> Floats:
+        return (self.adjustment.apply(features.to_numpy(float), covariates) - self.mean) / self.sd
 
     def apply(self, features: pd.DataFrame, covariates: pd.DataFrame) -> Floats:
-        return (self.adjustment.apply(features.to_numpy(float), covariates) - self.mean) / self.sd
+        z_scores = self.z_scores(features, covariates)
+        return self.filling.apply(z_scores) if self.filling else z_scores
 
 
 def view(method: Method, dataset: Dataset) -> Dataset:
@@ -37,27 +43,26 @@ def view(method: Method, dataset: Dataset) -> Dataset:
         dataset = dataset.select(
             [c.name for c in dataset.columns if c.measure.name == method.inputs]
         )
-    elif method.inputs == "several" and len(measures) < 2:
+    elif method.inputs == "several" and len(dataset.parts) < 2:
         raise NotApplicable(f"it needs two feature types, and there is only {measures[0]}")
     elif method.inputs not in ("all", "several"):
         raise NotApplicable(f"the inputs have no {method.inputs}")
     if dataset.outcome.kind not in method.outcomes:
         raise NotApplicable(f"it does not predict a {dataset.outcome.kind}")
-    if not method.gaps and dataset.features.isna().any(axis=None):
-        raise NotApplicable("it needs every feature of every subject")
     return dataset
 
 
 def fit_preparation(
     dataset: Dataset, confounds: Confounds, test: Mask | None = None
 ) -> Preparation:
-    """Z-scoring sees all of `dataset`, but the correction of confounds never sees `test`."""
-    features = dataset.features.to_numpy(float)
+    """Z-scoring and filling see all of `dataset`, but no correction of confounds sees `test`."""
+    features, covariates = dataset.features.to_numpy(float), dataset.covariates
     rows = slice(None) if test is None else ~test
-    adjustment = fit_adjustment(features[rows], dataset.covariates.iloc[rows], confounds)
-    adjusted = adjustment.apply(features, dataset.covariates)
-    varies = np.ptp(features, axis=0) > 0
-    return Preparation(adjustment, adjusted.mean(axis=0), np.where(varies, adjusted.std(axis=0), 1))
+    adjustment = fit_adjustment(features[rows], covariates.iloc[rows], confounds, dataset.blocks)
+    adjusted = adjustment.apply(features, covariates)
+    mean, sd = scaling(adjusted, features)
+    optional = any(column.optional for column in dataset.columns)
+    return Preparation(adjustment, mean, sd, Filling((adjusted - mean) / sd) if optional else None)
 
 
 def model_data(
@@ -77,7 +82,7 @@ def model_data(
         features,
         len(dataset.outcome.names),
         graph,
-        np.array([column.measure.name for column in columns]),
+        np.array([column.measure.block_name for column in columns]),
         np.array([position.get(c.homologue or c.name, own) for own, c in enumerate(columns)]),
         clinical if conditions.clinical else None,
     )

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from adgraph.methods.method import LABEL_RATIO, InPaper, Method, Parameter
+from adgraph.methods.method import LABEL_RATIO, MULTIMODAL, NESTED_CV, InPaper, Method, Parameter
 from adgraph.params import Positive
 
+_EVERYWHERE = (LABEL_RATIO, NESTED_CV, MULTIMODAL)
 ANOVA = Method(
     name="anova",
     label="ANOVA",
@@ -20,6 +21,7 @@ LOGISTIC = Method(
     name="logistic",
     label="Logistic regression",
     module="adgraph.methods.baselines.logistic",
+    experiments=_EVERYWHERE,
     seconds_per_fit=0.003,
     parameters={"C": Parameter(Positive, 0.1, [0.01, 0.1], [0.001, 0.01, 0.1, 1.0])},
     look=-1,
@@ -29,6 +31,7 @@ SVM = LOGISTIC.but(
     name="svm",
     label="Linear SVM",
     module="adgraph.methods.baselines.svm",
+    experiments=(LABEL_RATIO, NESTED_CV),
     output="decisions",
     look=-2,
 )
@@ -50,6 +53,7 @@ def own_classifier(name: str, grid: dict[str, list[Any]]) -> Method:
         label=name,
         module="adgraph.methods.baselines.classifier",
         grid=grid,
+        experiments=_EVERYWHERE,
         output="either",
         seconds_per_fit=0.05,
         frozen=False,

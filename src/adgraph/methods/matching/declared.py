@@ -53,7 +53,7 @@ def _selector(name: str, label: str, inputs: str, look: int, **fixed: Any) -> Me
         experiments=(NESTED_CV,),
         seconds_per_fit=2e-4 if tunes_kernels else 8e-4,
         parameters=_PARAMETERS,
-        shares={"beta_subcortical": "subcortical"},
+        further_shares=("beta_subcortical",),
         output="decisions",
         inputs=inputs,
         selects=True,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
-from adgraph.methods.matching.fusion import read_grid, select_and_fuse, standardise
+from adgraph.methods.matching.kernels import read_grid, select_and_fuse, standardise
 from adgraph.methods.matching.support_vectors import class_scores, classify
 from adgraph.methods.splitwise import SplitFits, fit_each
 

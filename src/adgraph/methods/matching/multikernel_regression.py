@@ -10,7 +10,7 @@ import numpy as np
 
 from adgraph.errors import StudyError
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
-from adgraph.methods.matching.fusion import read_grid, select_and_fuse, standardise
+from adgraph.methods.matching.kernels import read_grid, select_and_fuse, standardise
 from adgraph.methods.matching.support_vectors import Machines, Path, regress
 from adgraph.methods.splitwise import SplitFits, affine, fit_each
 

@@ -71,7 +71,10 @@ class Read(Step):
 
 @dataclass(frozen=True)
 class Describe(Step):
-    """Narrows each block to the columns that its table has. It follows all of the `tables`."""
+    """Narrows each block to the columns that its table has, unless its source has described them.
+
+    It follows all of the `tables`.
+    """
 
     stage = "extract"
 
@@ -84,16 +87,21 @@ class Describe(Step):
 
     @property
     def inputs(self) -> list[str]:
-        return self.tables
+        return [*self.tables, *map(_as_found, self.blocks)]
 
     def run(self, out: Path) -> None:
-        blocks = tuple(
-            block.select(
-                pd.read_table(f"{FEATURES}/{block.name}.tsv", index_col=0, nrows=0).columns
-            )
-            for block in self.blocks
-        )
+        blocks = tuple(map(_described, self.blocks))
         write_json(stored.BLOCKS.dump_python(blocks), out / Path(BLOCKS).name)
+
+
+def _as_found(block: Block) -> str:
+    return f"{FEATURES}/{block.name}_block.json"
+
+
+def _described(block: Block) -> Block:
+    if not block.columns:
+        return stored.BLOCKS.validate_python(read_json(_as_found(block)))[0]
+    return block.select(pd.read_table(f"{FEATURES}/{block.name}.tsv", index_col=0, nrows=0).columns)
 
 
 def read_blocks() -> dict[str, Block]:

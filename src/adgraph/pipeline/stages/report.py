@@ -13,7 +13,7 @@ from adgraph.pipeline.stages.train import RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
 
-_USERS_TEXT = ("method", "other", "group", "reference", "score")
+_USERS_TEXT = ("method", "other", "group", "reference", "score", "region", "block")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Report(Step):
             counts=read_json(f"{COHORT}/counts.json"),
             class_sizes=read_tsv(CLASS_SIZES),
             blocks=blocks,
-            features={task.folder: read_dataset(task.folder).columns for task in self.tasks},
+            used={task.folder: read_dataset(task.folder).blocks for task in self.tasks},
+            withheld={t.folder: read_json(f"{t.folder}/task.json")["withheld"] for t in self.tasks},
             provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},
             maps=next(filter(None, map(_maps, blocks)), None),
             planted=frozenset(read_tsv(ATROPHY)["region"] if self.procedure.simulated else ()),

@@ -8,13 +8,15 @@ import pandas as pd
 
 from adgraph.analyses.analysis import Splitter, Task
 from adgraph.data import stored
+from adgraph.data.assembly import build_dataset
 from adgraph.data.checks import outliers
-from adgraph.data.cohort import Rules, build_cohort, build_dataset, check_loss, joinable
+from adgraph.data.cohort import Rules, build_cohort, check_loss, joinable, membership
 from adgraph.data.confounds import check_confounds, check_tools
+from adgraph.data.guards import screened
 from adgraph.data.matching import respelled, rows_for
 from adgraph.errors import StudyError
 from adgraph.files import write_json, write_tsv
-from adgraph.params import Confounds
+from adgraph.params import Confounds, Predictors
 from adgraph.pipeline.stages.extract import BLOCKS, PEOPLE, read_blocks, read_people
 from adgraph.pipeline.step import COHORT, FEATURES, OneTable, Step
 
@@ -43,11 +45,14 @@ class Join(Step):
 
     def run(self, out: Path) -> None:
         found = {name: stored.read_extraction(FEATURES, name) for name in self.rules.classes}
-        cohort = build_cohort(people := read_people(), found, read_blocks(), self.rules)
+        people, blocks = read_people(), read_blocks()
+        cohort = build_cohort(people, found, blocks, self.rules)
         logging.getLogger("adgraph.subset").info(cohort.describe())
         subjects = cohort.subjects.copy()
         for name, each in joinable(people, found).items():
-            unusual = outliers(each.features.loc[subjects.index[subjects[name]]], each.similarity)
+            used = each.features.loc[subjects.index[subjects[membership(name)]]]
+            required = [column.name for column in blocks[name].columns if not column.optional]
+            unusual = outliers(used[required] if blocks[name].essential else used, each.similarity)
             subjects[f"{name}_outlier"] = unusual.reindex(subjects.index, fill_value=False)
         write_tsv(subjects, out / "subjects.tsv")
         write_tsv(cohort.exclusions, out / "exclusions.tsv")
@@ -65,6 +70,8 @@ class Prepare(Step):
     task: Task
     standard_labels: bool
     confounds: Confounds
+    predictors: Predictors
+    mmse_header: str | None
     splitters: dict[str, Splitter]
 
     @property
@@ -77,33 +84,44 @@ class Prepare(Step):
 
     @property
     def inputs(self) -> list[str]:
-        start = f"{FEATURES}/{self.task.design.feature_set}"
-        own = (f"{start}.tsv", f"{start}_provenance.json")
-        further = (f"{start}_{kind}.tsv" for kind in ("visits", "software", "excluded"))
+        starts = [f"{FEATURES}/{name}" for name in self.task.feature_sets]
+        own = (start + ending for start in starts for ending in (".tsv", "_provenance.json"))
+        further = (f"{s}_{kind}.tsv" for s in starts for kind in ("visits", "software", "excluded"))
         return [SUBJECTS, *own, *PEOPLE, BLOCKS, *further]
 
     def run(self, out: Path) -> None:
-        task, blocks = self.task, read_blocks()
-        found = stored.read_extraction(FEATURES, task.design.feature_set)
-        found = respelled(found, rows_for(found, read_people()))
-        if task.design.head_size_correction and found.head_size_corrected:
+        task, people = self.task, read_people()
+        found = {name: stored.read_extraction(FEATURES, name) for name in task.feature_sets}
+        found = {name: respelled(each, rows_for(each, people)) for name, each in found.items()}
+        if any(
+            d.head_size_correction and found[d.feature_set].head_size_corrected
+            for d in task.designs
+        ):
             raise StudyError(
                 "These maps are already corrected for head size. Set head_size_correction: false "
                 "in params.yaml."
             )
         dataset = build_dataset(
-            read_people(SUBJECTS), found, blocks, task.classes, task.design, self.standard_labels
+            read_people(SUBJECTS),
+            found,
+            read_blocks(),
+            task.classes,
+            task.designs,
+            self.standard_labels,
         )
-        stored.write_dataset(dataset, out, {"head_size_corrected": found.head_size_corrected})
+        dataset, withheld = screened(dataset, task.name, self.predictors, self.mmse_header)
+        of_maps = {each.head_size_corrected for each in found.values()} - {None}
+        stored.write_dataset(
+            dataset, out, {"head_size_corrected": next(iter(of_maps), None)}, withheld
+        )
         made = {name: each.split(dataset, task.name) for name, each in self.splitters.items()}
         first = made[task.experiment][0]
         share = float((first.train | first.validation).mean())
         check_confounds(
             task.name, dataset.outcome.labels, dataset.covariates, self.confounds, share
         )
-        check_tools(
-            task.name, found.provenance.get("tools"), dataset.covariates, self.confounds, share
-        )
+        for each in found.values():
+            check_tools(task.name, each, dataset.covariates, self.confounds, share)
         for name, partitions in made.items():
             stored.write_partitions(partitions, dataset.keys.index, out / f"splits_{name}.tsv")
 

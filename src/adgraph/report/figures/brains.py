@@ -23,22 +23,26 @@ _TITLE, _CAPTIONS, _COLOUR_BAR = 0.22, 0.16, 0.55
 
 def top_regions(results: Results, experiment: str, method: str) -> Blocks:
     rows = [
-        (f"{wrapped(task, 60)}: {measure.words}", values)
+        (f"{wrapped(task, 60)}: {results.block_label(measure.block_name, experiment)}", values)
         for task, chosen in chosen_regions(results, experiment, method).items()
-        for measure, values in anatomy.by_measure(chosen).items()
+        for measure, values in anatomy.by_measure(chosen)
     ]
     if not rows:
         return
     colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 0.88, 128)))
-    scale = ScalarMappable(Normalize(0, 1), colours)
+    label, meaning, most = "Share of splits", "the share of splits that chose the region", 1.0
+    if results.methods[method].selects:
+        label, meaning = "Separation", "the region's separation, as in the table below"
+        most = max(max(values.values()) for _, values in rows) or 1
+    scale = ScalarMappable(Normalize(0, most), colours)
     drawn = [next(iter(values)) for _, values in rows]
     notes = dict.fromkeys(map(anatomy.note_on, drawn))
     source = " After Fig. 5 of Zhu et al." * (method == results.proposed("label-ratio").name)
     yield Plot(
         f"brain_{experiment}_{method}",
         f"The top {results.top} regions of {results.label(method)}",
-        f"Colour is the share of splits that chose the region. {' '.join(notes)}{source}",
-        brain_rows(rows, scale, "Share of splits"),
+        f"Colour is {meaning}. {' '.join(notes)}{source}",
+        brain_rows(rows, scale, label),
     )
 
 

@@ -29,6 +29,7 @@ def roc(results: Results, experiment: str) -> Blocks:
     source = {
         "label-ratio": "splits of the largest label ratio.",
         "nested-cv": "test folds. After Fig. 3 of Liu et al.",
+        "multimodal": "test folds.",
     }
     yield Plot(
         f"roc_{experiment}",

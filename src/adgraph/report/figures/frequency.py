@@ -48,11 +48,12 @@ def over_tasks(results: Results) -> Blocks:
 def chosen_regions(
     results: Results, experiment: str, method: str
 ) -> dict[str, dict[Column, float]]:
-    """For each task that has any, the frequency of each of its top regions."""
+    """For each task that has any, what its top regions are ranked by."""
     rows = results.rows("regions", experiment=experiment, method=method)
+    measure = "separation" if results.methods[method].selects else "frequency"
     return {
         str(task): dict(
-            zip(top["region"].map(results.columns(experiment)), top["frequency"], strict=True)
+            zip(top["region"].map(results.columns(experiment)), top[measure], strict=True)
         )
         for task, top in rows[in_top(rows, results.top)].groupby("task", sort=False)
     }

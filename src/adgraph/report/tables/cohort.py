@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from adgraph.data.cohort import membership
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
@@ -27,7 +28,7 @@ def inclusion(results: Results) -> Blocks:
     yield from Table.of(
         "exclusions",
         "Reasons for leaving people out",
-        "Someone left out of one feature set may still be used in the other. Each person's reason "
+        "Someone left out of one feature set may still be used in another. Each person's reason "
         "is in results/cohort/exclusions.tsv.",
         [
             {
@@ -43,7 +44,7 @@ def inclusion(results: Results) -> Blocks:
 def cohort(results: Results) -> Blocks:
     rows = []
     for name in results.blocks:
-        for label, people in results.subjects[results.subjects[name]].groupby("label"):
+        for label, people in results.subjects[results.subjects[membership(name)]].groupby("label"):
             row = {"Features": results.atlas_name(name), "Group": label, "People": len(people)}
             for column, (heading, describe) in _DESCRIPTIONS.items():
                 if column in people:
@@ -71,7 +72,7 @@ def tasks(results: Results) -> Blocks:
                 "Experiment": ANALYSES[task.experiment],
                 "Task": task.name,
                 "Classes (people)": ", ".join(f"{row.label} ({row.people})" for row in sizes),
-                "Atlas": results.atlas_name(task.design.feature_set),
+                "Atlas": ", ".join(block.title for block in results.used[task.folder]),
                 "Features": len(results.features[task.folder]),
             }
         )
@@ -97,7 +98,7 @@ def sites(results: Results) -> Blocks:
 def confounds(results: Results) -> Blocks:
     yield from Table.of(
         "confounds",
-        "The label predicted without brain measurements",
+        "The label predicted without any measure's value",
         "Cross-validated balanced accuracy of a least-squares classifier. The p-value is from "
         "shuffled labels, with Holm's correction within the task. Closely matched groups can "
         "score below chance.",

@@ -39,13 +39,16 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
     selects = results.methods[method].selects
     ranked = f"Ranked by separation. {_SEPARATION}" if selects else "Ranked by how often chosen."
     corrected = " and after the correction for confounds" * bool(results.procedure.confounds)
+    understated = " Where a confound differs between the classes, correcting for it shrinks g."
     yield from Table.of(
         f"regions_{experiment}_{method}",
         f"The top regions of {results.label(method)} in each task",
         f"{ranked} Hedges' g is the difference between the first and the last class in standard "
         f"deviations, in all of the task's subjects{corrected}, with its 95% confidence interval. "
         "It has a direction only if that excludes zero, and plays no part in the rank. Its p is "
-        "corrected for the false discovery rate over all of the task's features.",
+        "corrected for the false discovery rate over all of the task's features."
+        + understated
+        * bool(corrected),
         [
             {
                 "Task": row.task,

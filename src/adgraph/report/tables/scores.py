@@ -28,6 +28,7 @@ def scores(results: Results, experiment: str) -> Blocks:
     title, source = {
         "label-ratio": ("Scores with few labels", "splits."),
         "nested-cv": ("Scores in nested CV", "test folds. After Table 1 of Liu et al."),
+        "multimodal": ("Scores on all blocks", "test folds."),
     }[experiment]
     many = any(len(task.classes) > 2 for task in results.tasks(experiment))
     means = " With over two classes, the last three are one-against-rest means." * many

@@ -22,7 +22,7 @@ _SCHEDULE_SLACK = timedelta(days=60)
 # ADNIMERGE dates a visit, and the others each form. Visits are at least six months apart.
 _SAME_VISIT_DAYS = 90
 # USERDATE is when a form was entered, which is all that some old exports have.
-_VISIT_DATES = ("EXAMDATE", "VISDATE", "USERDATE")
+VISIT_DATES = ("EXAMDATE", "VISDATE", "USERDATE")
 
 _STATES = {
     "NC": ("cn", "nl", "nc", "normal", "smc"),
@@ -188,8 +188,8 @@ def _add_events(
     courses: Mapping[int, _Course[T]], table: AdniTable, values: Iterable[T | None]
 ) -> list[date | None]:
     """Add the visits that no earlier table covers, and return each row's day."""
-    table.require(*_VISIT_DATES)
-    days = table.dates(*_VISIT_DATES)
+    table.require(*VISIT_DATES)
+    days = table.dates(*VISIT_DATES)
     new = [
         (courses[rid], day, value, table.faults.get(row))
         for row, (rid, day, value) in enumerate(zip(table.rids, days, values, strict=True))

@@ -44,12 +44,13 @@ _STRUCTURES = {
     "Amygdala": (12, 71),
     "Caudate": (16, 75),
     "Hippocampus": (29, 88),
+    "Inf-Lat-Vent": (30, 89),
     "Lateral-Ventricle": (37, 96),
     "Pallidum": (42, 101),
     "Putamen": (53, 112),
     "Thalamus": (61, 120),
 }
-_MEASURES = {"volume": "CV", "thickness": "TA", "thicknessstd": "TS"}
+_MEASURES = {"volume": "CV", "thickness": "TA", "thicknessstd": "TS", "area": "SA"}
 
 CODES = {
     HEAD_SIZE: "ST10CV",

@@ -11,9 +11,10 @@ from adgraph.data.extraction import Extraction
 from adgraph.data.visits import ALSO_CALLED
 from adgraph.errors import SubjectError
 from adgraph.sources.adni.clinical import Clinical
+from adgraph.sources.adni.markers import read_markers
 from adgraph.sources.adni.scans import Run, accepted_ratings, best_run, first_visits
 from adgraph.sources.adni.tables import AdniTable, fault_notes, ptids, read_adni_tables
-from adgraph.sources.freesurfer.layout import ATLAS_NAMES, Layout, version_notes
+from adgraph.sources.freesurfer.layout import ATLAS_NAMES, Layout, gap_notes, version_notes
 
 _COLUMN_TYPES = {
     "label": "str",
@@ -35,8 +36,9 @@ def read_adni(
     horizon_months: int,
     window_days: int,
     accepted_qc: Collection[str],
+    markers: bool = False,
 ) -> tuple[pd.DataFrame, Extraction]:
-    """Participants, as `read_participants` gives them, and their features.
+    """Participants, as `read_participants` gives them, and their scans' features or `markers`.
 
     Everyone is described on the day of their first scan in the tables, or of their first
     visit if they have no scan. That scan may be years after they joined; `at_entry` refuses
@@ -44,13 +46,13 @@ def read_adni(
     the `visit` that a map must be of.
     """
     accepted = accepted_ratings(accepted_qc)
-    tables, notes = read_adni_tables(folder)
+    tables, notes = read_adni_tables(folder, markers)
     clinical = Clinical(tables)
     scans = first_visits(tables, layout)
     known = ptids(tables.values())
     sites = {rid: ptid[:3] for rid, ptid in known.items()} or _site_ids(tables)
 
-    people, chosen, excluded = {}, {}, {}
+    people, chosen, excluded, days = {}, {}, {}, {}
     for rid in {*scans, *clinical.entries}:
         person = known.get(rid, f"ADNI_RID_{rid:04d}")
         day = clinical.entries.get(rid)
@@ -61,12 +63,16 @@ def read_adni(
             except SubjectError as error:
                 excluded[person] = str(error)
         people[person] = _describe(clinical, rid, day, window_days, horizon_months)
+        if day and "label" in people[person]:
+            days[person] = rid, day
         people[person]["site"] = sites.get(rid)
         if run := chosen.get(person):
             people[person] |= {"field_strength": run.field_strength, "software": run.software}
         if at_entry and day:
             people[person]["visit"] = f"bl{ALSO_CALLED}{day}"
 
+    if markers:
+        return _frame(people), read_markers(tables, days, window_days)
     runs = dict(sorted(chosen.items()))
     features = pd.DataFrame(
         [run.values for run in runs.values()],
@@ -74,7 +80,8 @@ def read_adni(
         columns=layout.features,
         dtype=float,
     )
-    notes += fault_notes(tables)
+    features = features.loc[:, features.notna().any() | ~features.columns.isin(layout.optional)]
+    notes += fault_notes(tables) + gap_notes(features)
     provenance = _provenance(runs.values(), horizon_months, len(scans.keys() - known.keys()), notes)
     return _frame(people), Extraction(features, dict(sorted(excluded.items())), provenance)
 

@@ -1,5 +1,6 @@
 """Each person's first scan in ADNI's cross-sectional FreeSurfer tables."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,7 +11,7 @@ from adgraph.errors import StudyError, SubjectError
 from adgraph.sources.adni.codes import CODES
 from adgraph.sources.adni.tables import SCAN_TABLES, AdniTable
 from adgraph.sources.freesurfer.layout import Layout
-from adgraph.sources.tables.numbers import Cell, read_numbers
+from adgraph.sources.tables.numbers import BLANK, Cell, read_numbers
 from adgraph.sources.tables.table import header_key, some_of
 
 # Best first. Unrated stands for a blank OVERALLQC: most FreeSurfer 7 runs were never inspected.
@@ -139,7 +140,8 @@ def _strengths(table: AdniTable) -> list[str | None]:
 def _read_values(adni: AdniTable, runs: list[Run], layout: Layout) -> None:
     table = adni.table
     found = {feature: table.find(CODES[feature]) for feature in layout.features}
-    if missing := [f"{CODES[name]} ({name})" for name in found if found[name] is None]:
+    absent = (name for name in found if found[name] is None and name not in layout.optional)
+    if missing := [f"{CODES[name]} ({name})" for name in absent]:
         raise StudyError(
             f"{table.name}: has no column {some_of(missing, 3)}. Download the whole table again."
         )
@@ -147,10 +149,13 @@ def _read_values(adni: AdniTable, runs: list[Run], layout: Layout) -> None:
     rows = {run.line: table.rows[run.line] for run in runs}
     part = replace(table, rows=rows, unterminated=table.unterminated and max(table.rows) in rows)
     numbers = read_numbers(part, positions.values(), {positions[f] for f in layout.thicknesses})
-    for feature, position in positions.items():
-        for run, value in zip(runs, numbers[position], strict=True):
+    for feature, position in found.items():
+        cells = [BLANK] * len(runs) if position is None else numbers[position]
+        for run, value in zip(runs, cells, strict=True):
             if value in (-1, -4):
                 value = f"is {value:g}, ADNI's code for a missing value"
-            if isinstance(value, str):
+            if isinstance(value, str) and feature in layout.optional:
+                value = math.nan
+            elif isinstance(value, str):
                 value = f"{table.name}, line {run.line}: {CODES[feature]} ({feature}) {value}"
             run.values.append(value)

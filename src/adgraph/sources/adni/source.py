@@ -1,14 +1,17 @@
-"""ADNI's tables, which give both the participants and their FreeSurfer features."""
+"""ADNI's tables, which give the participants, their FreeSurfer features and other measures."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
-from adgraph.params import Count, Section, Words
+from adgraph.data.block import Block
+from adgraph.data.identity import Conventions
+from adgraph.params import Count, Data, Section, Words
+from adgraph.sources.adni.measures import NAME, marker_block
 from adgraph.sources.freesurfer.layout import Layout
-from adgraph.sources.source import Source, T
+from adgraph.sources.source import FeatureSet, Source, T
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +29,7 @@ class Adni(Section):
 
 @dataclass(frozen=True)
 class _Folder(Source[T]):
-    """`at_entry` is for a study that also has maps. They are taken at entry, so all must be."""
+    """`at_entry` is for a study with other inputs too. They are taken at entry, so all must be."""
 
     options: Adni
     at_entry: bool
@@ -34,10 +37,11 @@ class _Folder(Source[T]):
     def files(self) -> list[Path]:
         return sorted(path for path in self.locations[0].rglob("*") if path.is_file())
 
-    def _read(self, layout: Layout) -> "tuple[pd.DataFrame, Extraction]":
+    def _read(self, layout: Layout, markers: bool = False) -> "tuple[pd.DataFrame, Extraction]":
         from adgraph.sources.adni.reader import read_adni
 
-        return read_adni(self.locations[0], layout, self.at_entry, **self.options.model_dump())
+        options = self.options.model_dump()
+        return read_adni(self.locations[0], layout, self.at_entry, **options, markers=markers)
 
 
 @dataclass(frozen=True)
@@ -52,3 +56,28 @@ class AdniScans(_Folder["Extraction"]):
 
     def read(self, threads: int = 1) -> "Extraction":
         return self._read(self.layout)[1]
+
+
+@dataclass(frozen=True)
+class AdniMarkers(_Folder["Extraction"]):
+    def read(self, threads: int = 1) -> "Extraction":
+        return self._read(Layout(), markers=True)[1]
+
+
+class AdniMeasures(FeatureSet):
+    key = NAME
+
+    options: Adni
+    at_entry: bool
+
+    def paths(self, data: Data) -> list[str]:
+        return [data.adni] if data.adni else []
+
+    def source(self, paths: list[str], conventions: Conventions, spreads: bool) -> AdniMarkers:
+        return AdniMarkers(self.key, paths, self.options, self.at_entry)
+
+    def block(self) -> Block:
+        return marker_block()
+
+    def for_new_subjects(self, study: Path, data: Data, block: Block) -> Self:
+        return self.model_copy(update={"at_entry": data.has_own_features})

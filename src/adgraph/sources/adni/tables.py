@@ -29,7 +29,19 @@ _MARKS = {
     "ADNIMERGE": ("DX",),
     "ROSTER": ("PTID",),
 }
-_NAMES = "|".join(sorted(_MARKS, key=len, reverse=True))
+_MARKERS = {
+    "APOERES": ("GENOTYPE", "APGEN1"),
+    "ADAS": ("TOTAL13",),
+    "CDR": ("CDGLOBAL",),
+    "FAQ": ("FAQTOTAL",),
+    "MOCA": ("MOCA",),
+    "UPENNBIOMK_ROCHE_ELECSYS": ("ABETA42",),
+    "UPENN_PLASMA_FUJIREBIO_QUANTERIX": ("pT217_F",),
+    "UCBERKELEY_AMY_6MM": ("CENTILOIDS",),
+    "UCBERKELEY_TAU_6MM": ("META_TEMPORAL_SUVR",),
+    "UCBERKELEYFDG_8MM": ("ROINAME",),
+}
+_NAMES = "|".join(sorted(_MARKS | _MARKERS, key=len, reverse=True))
 # A download has a date after the name, and may have the name of a search before it.
 _FILE = re.compile(rf"(?!~\$)(?:[^.].*_)?({_NAMES})([\W_].*)?\.(?:CSV|TSV|XLSX?)")
 _DICTIONARY = re.compile(r"[\W_](DATA)?DIC")
@@ -90,17 +102,19 @@ class AdniTable:
             self.faults.setdefault(row, f"an unknown code in {name}")
         return [meanings.get(key, "") for key in keys]
 
-    def numbers(self, name: str) -> list[float | None]:
-        """For scores and ages, which are never negative and never reach 1,000."""
+    def numbers(self, name: str, *, signed: bool = False) -> list[float | None]:
+        """Never grouped in thousands. Unless `signed`, a negative one is a missing code."""
         position = self.table.find(name)
         if position is None:
             return [None] * len(self.table.rows)
-        cells = read_numbers(self.table, [position], [position])[position]
+        cells = read_numbers(self.table, [position], [position], censored=True)[position]
         unreadable = [isinstance(cell, str) and cell != BLANK for cell in cells]
         self.refuse(
             name, self.table.column(position), unreadable, "which is not a number, or is cut short"
         )
-        return [None if isinstance(cell, str) or cell < 0 else cell for cell in cells]
+        return [
+            None if isinstance(cell, str) or (cell < 0 and not signed) else cell for cell in cells
+        ]
 
     def dates(self, *names: str) -> list[date | None]:
         """The date in the first of these columns that has one."""
@@ -131,12 +145,20 @@ class AdniTable:
         return [known.get(cell) for cell in cells]
 
 
-def read_adni_tables(folder: Path) -> tuple[dict[str, AdniTable], list[str]]:
-    """The tables under the folder, by ADNI's name for them, and notes on those passed over."""
-    named = defaultdict(list)
+def read_adni_tables(folder: Path, markers: bool = False) -> tuple[dict[str, AdniTable], list[str]]:
+    """The tables under the folder, by ADNI's name for them, and notes on those passed over.
+
+    Those that hold only further measures are opened with `markers` alone.
+    """
+    named, wanted = defaultdict(list), _MARKS | _MARKERS if markers else _MARKS
     for path in sorted(folder.rglob("*")):
         found = _FILE.fullmatch(path.name.upper())
-        if found and not _DICTIONARY.search(found[2] or "") and not path.is_dir():
+        if (
+            found
+            and found[1] in wanted
+            and not _DICTIONARY.search(found[2] or "")
+            and not path.is_dir()
+        ):
             named[found[1]].append(path)
     problems = []
     if named.keys().isdisjoint(SCAN_TABLES):
@@ -150,9 +172,9 @@ def read_adni_tables(folder: Path) -> tuple[dict[str, AdniTable], list[str]]:
     needed = {*SCAN_TABLES, "DXSUM" if "DXSUM" in named else "ADNIMERGE"}
     tables, notes = {}, []
     for name, paths in named.items():
-        lack = f"has no column {' or '.join(_MARKS[name])} beside an RID or PTID"
+        lack = f"has no column {' or '.join(wanted[name])} beside an RID or PTID"
         try:
-            if table := _only_table(name, paths):
+            if table := _only_table(name, paths, wanted[name]):
                 tables[name] = _keyed(table)
             elif name in needed:
                 problems.append(f"{some_of(paths)}: {lack}. Download the whole table again.")
@@ -184,13 +206,13 @@ def fault_notes(tables: Mapping[str, AdniTable]) -> list[str]:
     return [f"Some rows of ADNI's tables are not used: {'; '.join(counts)}."] if counts else []
 
 
-def _only_table(name: str, paths: list[Path]) -> Table | None:
+def _only_table(name: str, paths: list[Path], marks: tuple[str, ...]) -> Table | None:
     """A name cannot tell a search's prefix from another table's (RMT_PTDEMOG); the columns can."""
     tables = [
         table
         for path in paths
         for table in read_tables(path, _USUAL_HEADERS.__contains__)
-        if table.find("RID", "PTID") is not None and table.find(*_MARKS[name]) is not None
+        if table.find("RID", "PTID") is not None and table.find(*marks) is not None
     ]
     if len(tables) > 1:
         raise StudyError(

@@ -23,7 +23,7 @@ APARC_FILES = {
 }
 CLINICA_TABLE = re.compile(
     r"(?P<scan>sub-[^_]+_ses-[^_]+)_"
-    r"(?:parcellation-desikan_(?P<measure>volume|thickness)|segmentationVolumes)\.tsv"
+    r"(?:parcellation-desikan_(?P<measure>volume|thickness|area)|segmentationVolumes)\.tsv"
 )
 _STATS_FILES = {"aseg.stats"} | {
     f"{side}.{name}" for side in ("lh", "rh") for names in APARC_FILES.values() for name in names

@@ -14,6 +14,7 @@ from adgraph.sources.freesurfer.layout import (
     HEAD_SIZE,
     OTHER_ATLAS,
     Layout,
+    gap_notes,
     version_notes,
 )
 from adgraph.sources.freesurfer.stats import has_aparc, read_subject
@@ -42,12 +43,18 @@ def read_freesurfer(paths: list[Path], layout: Layout, conventions: Conventions)
             readings += _read_sources(sources, layout, conventions)
     problems.stop_if_any()
     features = _features(some_of(paths), readings, layout)
-    # A table of head sizes may list people who were never part of this feature set.
-    measured = {match_key(r.scan.person) for r in readings if r.values.keys() != {HEAD_SIZE}}
+    # A table of head sizes or of optional values may list people who are not in this feature set.
+    beside = {HEAD_SIZE, *layout.optional}
+    measured = {match_key(r.scan.person) for r in readings if not r.values.keys() <= beside}
     found = combine(
-        (r for r in readings if match_key(r.scan.person) in measured), features, conventions
+        (r for r in readings if match_key(r.scan.person) in measured),
+        features,
+        conventions,
+        layout.optional,
     )
-    found.provenance["notes"] += version_notes(found.provenance["software"])
+    found.provenance["notes"] += version_notes(found.provenance["software"]) + gap_notes(
+        found.features
+    )
     return replace(found, provenance=found.provenance | {"atlas": ATLAS_NAMES[layout.parcellation]})
 
 
@@ -64,7 +71,7 @@ def _read_sources(sources: Sources, layout: Layout, conventions: Conventions) ->
                 problems += error.problems
             elif isinstance(error, OtherAtlasError):
                 other_atlas += error.problems
-    if all(reading.values.keys() <= layout.beside_the_cortex for reading in readings):
+    if all(reading.values.keys() <= layout.accessory for reading in readings):
         problems += other_atlas
     if not (problems or readings) and path.is_dir():
         problems.append(
@@ -96,22 +103,20 @@ def _read_subjects(path: Path, subjects: list[Subject], layout: Layout) -> list[
 
 
 def _features(source: str, readings: list[Reading], layout: Layout) -> list[str]:
-    """The columns of every type that the sources have, each of which they must have in full."""
-    given = set().union(*(reading.values for reading in readings)) - {HEAD_SIZE}
-    if any(isinstance(reading.values.get(HEAD_SIZE), float) for reading in readings):
-        given.add(HEAD_SIZE)
-    features, problems = [], []
-    for kind, columns in layout.by_type.items():
+    """The columns of every type that the sources have. They must have a required type in full."""
+    beside = {HEAD_SIZE, *layout.optional}
+    given = set().union(*(reading.values for reading in readings)) - beside
+    given |= {c for c in beside if any(isinstance(r.values.get(c), float) for r in readings)}
+    problems = []
+    for kind, columns in layout.required.items():
         missing = [column for column in columns if column not in given]
-        if not missing:
-            features += columns
-        elif len(missing) < len(columns):
+        if 0 < len(missing) < len(columns):
             side = "left" if missing[0] == columns[0] else "right"
             problems.append(
                 f"{source}: the {side} hemisphere's {kind} is missing ({some_of(missing, 2)}). "
                 f"Add the output of {_HOW_TO_GET[kind]}."
             )
-        elif kind in ("subcortical", "thicknessstd"):
+        elif missing and kind in ("subcortical", "thicknessstd"):
             problems.append(
                 f"{source}: the study asks for {kind} values, and there are none. "
                 f"Add the output of {_HOW_TO_GET[kind]}, or turn them off in params.yaml."
@@ -123,4 +128,4 @@ def _features(source: str, readings: list[Reading], layout: Layout) -> list[str]
         )
     if problems:
         raise StudyError(*problems)
-    return features
+    return [column for column in layout.features if column in given]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from adgraph.atlases.desikan import HEMISPHERES, NOT_IN_DKT, PARCELS, REGIONS, STRUCTURES
+from adgraph.atlases.desikan import ATLAS, HEMISPHERES, NOT_IN_DKT, PARCELS, REGIONS, STRUCTURES
 from adgraph.data.identity import Conventions, split_id
 from adgraph.errors import StudyError
 from adgraph.sources.freesurfer.files import CLINICA_TABLE
@@ -33,16 +33,19 @@ def _spellings() -> dict[str, str]:
     """The feature that each known header stands for."""
     headers = {}
     for region in REGIONS:
-        for kind in ("volume", "thickness", "thicknessstd"):
+        for kind in ("volume", "thickness", "thicknessstd", "area"):
             headers[f"{region}_{kind}"] = f"{region}_{kind}"
-        for header in (f"{region[0]}{region[2:]}_thickavg", _CLINICA_CORTEX.format(region)):
-            headers[header] = f"{region}_thickness"
+        headers[_CLINICA_CORTEX.format(region)] = f"{region}_thickness"
         # ENIGMA's own script drops the letters "na" from two names.
-        headers[f"{region[0]}{region[2:].replace('na', '')}_thickavg"] = f"{region}_thickness"
+        for parcel in (region[2:], region[2:].replace("na", "")):
+            headers[f"{region[0]}{parcel}_thickavg"] = f"{region}_thickness"
+            headers[f"{region[0]}{parcel}_surfavg"] = f"{region}_area"
     for side in ("Left", "Right"):
-        for structure, short in zip(STRUCTURES, _ENIGMA_STRUCTURES, strict=True):
+        for structure, short in zip(STRUCTURES, _ENIGMA_STRUCTURES, strict=False):
+            headers[side[0] + short] = f"{side}-{structure}_subcortical"
+        for structure in STRUCTURES:
             feature = f"{side}-{structure}_subcortical"
-            headers[feature] = headers[side[0] + short] = feature
+            headers[feature] = headers[ATLAS.regions[f"{side}-{structure}"].label] = feature
             for name in (f"{side}-{structure}", f"{side}-{structure}-Proper"):
                 headers[name] = headers[_CLINICA_VOLUME.format(name)] = feature
     for name in (
@@ -91,10 +94,12 @@ def read_desikan_table(
 
 def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) -> list[Reading]:
     wanted = set(layout.features)
-    columns = {key: name for key, name in _FEATURES.items() if name in wanted}
     readings, useful = [], False
     for table in tables:
         present = {_FEATURES.get(header_key(header), "") for header in table.header} - {""}
+        present -= _stray_areas(present, layout)
+        used = wanted & present
+        columns = {key: name for key, name in _FEATURES.items() if name in used}
         # asegstats2table heads intensities and voxel counts with the same names as volumes.
         corner = header_key(table.header[0])
         if corner.startswith("measure") and corner != "measurevolume":
@@ -108,11 +113,18 @@ def _readings(path: Path, tables: Iterable[Table], layout: Layout, named: bool) 
         raise NotTheseFeaturesError(
             f"{path}: has no Desikan volumes or thicknesses, in columns such as "
             "lh_bankssts_volume or L_bankssts_thickavg. Another atlas (Destrieux's a2009s) or "
-            "measure (area) will not do: run aparcstats2table with --parc aparc and --meas volume "
-            "or thickness, or give the FreeSurfer subjects folder. ADNI's tables go to --adni. "
+            "measure (curvature) will not do: run aparcstats2table with --parc aparc and --meas "
+            "volume or thickness, or give the FreeSurfer subjects folder. Other tables go to "
+            "--table, and ADNI's to --adni. "
             "Other headers can be renamed with --header OLD=NEW (data.headers in params.yaml)."
         )
     return readings
+
+
+def _stray_areas(present: set[str], layout: Layout) -> set[str]:
+    """Areas that make up no whole hemisphere are of another atlas, or were picked for some use."""
+    sides = ({c for c in layout.by_type["area"] if c.startswith(side)} for side in HEMISPHERES)
+    return set() if any(side <= present for side in sides) else {c for c in present if "_area" in c}
 
 
 def _in_full(table: Table, path: Path) -> Table:
@@ -183,7 +195,7 @@ def _check_columns(table: Table, present: set[str], layout: Layout) -> None:
     if len(parcels) > 25 and is_dkt != (layout.parcellation == "dkt"):
         raise OtherAtlasError(f"{table.name}: {OTHER_ATLAS[layout.parcellation]}.")
     missing = []
-    for columns in layout.by_type.values():
+    for columns in layout.required.values():
         # The other hemisphere may be in another table.
         for side in (columns[: len(columns) // 2], columns[len(columns) // 2 :]):
             if not present.isdisjoint(side):
@@ -221,7 +233,7 @@ def _clinica_readings(path: Path, scan: str, measure: str | None, layout: Layout
     except OtherAtlasError:
         raise
     except StudyError as error:
-        features = layout.by_type[measure] if measure else layout.beside_the_cortex
+        features = layout.by_type[measure] if measure else layout.accessory
         return [Reading(split_id(scan), str(path), dict.fromkeys(features, str(error)))]
 
 

@@ -42,7 +42,7 @@ def find_sources(paths: Iterable[Path | str]) -> list[Source]:
     sources, named = [], []
     for path in dict.fromkeys(map(Path, paths)):
         if path.is_dir():
-            images = _best_kinds(_images_under(path))
+            images = _best_kinds(images_under(path))
             if images.keys() <= {UNNAMED} and (path / _OWN_TABLE).exists():
                 sources.append(Source(path, table=path / _OWN_TABLE))
             else:
@@ -67,7 +67,7 @@ def _best_kinds(images: Iterable[Path]) -> dict[Kind, list[Path]]:
     return {}
 
 
-def _images_under(folder: Path) -> Iterator[Path]:
+def images_under(folder: Path) -> Iterator[Path]:
     """Follows links, except back into a folder that holds them. Leaves out hidden names."""
     for parent, folders, files in os.walk(folder, followlinks=True):
         here = Path(parent)

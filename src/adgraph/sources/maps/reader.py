@@ -1,7 +1,7 @@
 """AAL-90 grey-matter volumes from modulated maps, or from tables that already hold them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -88,23 +88,29 @@ def read_headers(
     )
 
 
+def choose_maps(
+    offered: Mapping[Scan, list[Path]], others: Iterable[Scan], conventions: Conventions
+) -> tuple[dict[str, tuple[Scan, Path]], dict[str, tuple[Scan, str]]]:
+    """By person: the one map to open, or why there is none. `others` are scans without a map."""
+    maps, failed = {}, {}
+    for person, scans in sorted(choose_scans([*others, *offered], conventions)[0].items()):
+        own = [(scan, path) for scan in scans for path in offered.get(scan, ())]
+        if len(own) > 1:
+            names = some_of((path for _, path in own), 3)
+            mend = "Keep one, or name them sub-ID_ses-VISIT."
+            failed[person] = scans[0], f"has {len(own)} maps for one visit: {names}. {mend}"
+        elif own:
+            maps[person] = own[0]
+    return maps, failed
+
+
 def _choose(
     offer: Offer, conventions: Conventions
 ) -> tuple[list[Reading], dict[str, tuple[Scan, Path]]]:
     """What is known without opening a map, and the one map to open for each person."""
+    maps, failed = choose_maps(offer.maps, (row.scan for row in offer.rows), conventions)
     readings = [*offer.rows, *(Reading(scan, "", {}) for scan in offer.maps)]
-    maps = {}
-    for person, scans in sorted(choose_scans((r.scan for r in readings), conventions)[0].items()):
-        own = [(scan, path) for scan in scans for path in offer.maps.get(scan, ())]
-        if len(own) > 1:
-            names = some_of((path for _, path in own), 3)
-            mend = "Keep one, or name them sub-ID_ses-VISIT."
-            readings.append(
-                _failed(scans[0], f"has {len(own)} maps for one visit: {names}. {mend}")
-            )
-        elif own:
-            maps[person] = own[0]
-    return readings, maps
+    return readings + [_failed(*each) for each in failed.values()], maps
 
 
 def _reading(scan: Scan, path: Path, values: Iterable[Cell]) -> Reading:

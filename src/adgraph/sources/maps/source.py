@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from adgraph.atlases import aal
 from adgraph.data.block import Block
 from adgraph.data.identity import Conventions
-from adgraph.params import Share
+from adgraph.params import Data, Share
 from adgraph.sources.source import FeatureSet, Source
 
 if TYPE_CHECKING:
@@ -56,5 +56,5 @@ class Aal90(FeatureSet):
     def block(self) -> Block:
         return aal.ATLAS.volumes()
 
-    def within(self, study: Path) -> Self:
+    def for_new_subjects(self, study: Path, data: Data, block: Block) -> Self:
         return self.model_copy(update={"atlas": self.atlas and str(study / self.atlas)})

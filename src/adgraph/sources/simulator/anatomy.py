@@ -1,7 +1,7 @@
 """Each simulated person's regional measures, which are log-normal around the norms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from adgraph.sources.simulator.people import SITES
 _MALE_EXCESS = 0.015
 _SITE_SD = 0.015  # Once for all of a site's regions, and once for each structure.
 _VOLUME_THICKNESS_CORRELATION = 0.45
+_HORN_VENTRICLE_CORRELATION = 0.5
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ SUBCORTICAL = Measure(
     (0.08, 0.12, 0.52),
 )
 FREESURFER = (VOLUME, THICKNESS, SUBCORTICAL)
+HORN = replace(SUBCORTICAL, structures=norms.HORN, pattern=disease.HORN_PATTERN)
 
 
 def draw_aal(random: np.random.Generator, people: pd.DataFrame) -> pd.DataFrame:
@@ -119,6 +121,36 @@ def draw_freesurfer(random: np.random.Generator, people: pd.DataFrame) -> pd.Dat
         for measure, variation in zip(FREESURFER, (volume, thickness, subcortical), strict=True)
     ]
     spread = 0.23 * tables[1] * random.lognormal(0, 0.1, tables[1].shape)
+    volumes, thicknesses = (
+        t.rename(columns=lambda name: name.rpartition("_")[0]) for t in tables[:2]
+    )
+    tables.append((volumes / thicknesses).add_suffix("_area"))
     return pd.concat(
         [*tables, spread.add_suffix("std"), people["head_size"].rename("eTIV")], axis=1
     )
+
+
+def draw_horns(
+    random: np.random.Generator, people: pd.DataFrame, rest: pd.DataFrame
+) -> pd.DataFrame:
+    """The inferior lateral ventricles, which vary with the lateral ones."""
+    logs = np.log(rest.filter(like="Lateral-Ventricle").to_numpy())
+    causes = np.c_[np.ones(len(people)), people[["age", "severity"]], np.log(people["head_size"])]
+    own = logs - causes @ np.linalg.lstsq(causes, logs)[0]
+    shared, tie = own / norms.SUBCORTICAL["Lateral-Ventricle"].spread, _HORN_VENTRICLE_CORRELATION
+    variation = tie * shared[:, None] + np.sqrt(1 - tie**2) * HORN.variation(random, len(people))
+    return HORN.draw(random, people, variation)
+
+
+def area_effects() -> pd.Series:
+    """As `Measure.effects`. Area is volume over thickness, and changes as far as they differ."""
+    volume, thickness = (
+        pd.DataFrame(each.structures.values(), list(each.structures))["spread"][list(norms.VOLUME)]
+        for each in (VOLUME, THICKNESS)
+    )
+    thinning = pd.Series(THICKNESS.loss, list(THICKNESS.structures)) * thickness
+    spread = np.sqrt(
+        volume**2 + thickness**2 - 2 * _VOLUME_THICKNESS_CORRELATION * volume * thickness
+    )
+    pattern = dict((VOLUME.loss * volume - thinning) / spread)
+    return replace(VOLUME, column="{1}_{0}_area", pattern=pattern, gain=1).effects()

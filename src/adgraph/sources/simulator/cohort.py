@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adgraph.sources.simulator import anatomy
+from adgraph.sources.simulator import anatomy, markers
 from adgraph.sources.simulator.freesurfer import write_subject
 from adgraph.sources.simulator.people import draw_people
 
@@ -19,12 +19,21 @@ class Simulation:
     Attributes:
         atrophy: The feature columns (`region`) that the disease changes, and Cohen's d of NC
             against AD (`effect_sd`), which is negative for the ventricles as they grow.
+        tables: The other measures, by block, as a study would record them.
     """
 
     participants: pd.DataFrame
     aal90: pd.DataFrame
     desikan68: pd.DataFrame
     atrophy: pd.DataFrame
+    tables: Mapping[str, pd.DataFrame]
+
+    def write(self, path: Path) -> None:
+        """The input that the path is named for."""
+        if path.stem in self.tables:
+            self.tables[path.stem].to_csv(path, sep="\t", lineterminator="\n", na_rep="n/a")
+        else:
+            getattr(self, f"write_{path.stem}")(path)
 
     def write_participants(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,10 +58,17 @@ def simulate(seed: int, maps: Mapping[str, int], freesurfer: Mapping[str, int]) 
     people = draw_people(random, maps, freesurfer)
     measures = [anatomy.AAL] if people["has_map"].any() else []
     measures += anatomy.FREESURFER if people["has_freesurfer"].any() else []
-    effects = pd.concat([measure.effects() for measure in measures]).round(3)
+    effects = [measure.effects() for measure in measures]
+    effects += [anatomy.HORN.effects(), anatomy.area_effects()] * people[
+        "has_freesurfer"
+    ].any().item()
+    planted = pd.concat([*effects, markers.effects()]).round(3)
+    aal90, desikan68 = anatomy.draw_aal(random, people), anatomy.draw_freesurfer(random, people)
+    horns = anatomy.draw_horns(random, people, desikan68)
     return Simulation(
         participants=people[["diagnosis", "age", "sex", "site", "mmse"]],
-        aal90=anatomy.draw_aal(random, people)[people["has_map"]],
-        desikan68=anatomy.draw_freesurfer(random, people)[people["has_freesurfer"]],
-        atrophy=effects[effects != 0].rename_axis("region").reset_index(name="effect_sd"),
+        aal90=aal90[people["has_map"]],
+        desikan68=desikan68.join(horns)[people["has_freesurfer"]],
+        atrophy=planted[planted != 0].rename_axis("region").reset_index(name="effect_sd"),
+        tables=markers.draw_tables(random, people),
     )

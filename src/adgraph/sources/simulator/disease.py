@@ -42,3 +42,4 @@ THICKNESS_PATTERN = {
 # Volume also varies with surface area, which hides part of the same thinning.
 VOLUME_PATTERN = {parcel: 0.8 * loss for parcel, loss in THICKNESS_PATTERN.items()}
 SUBCORTICAL_PATTERN = {"Hippocampus": 1.2, "Amygdala": 1.0, "Lateral-Ventricle": -0.5}
+HORN_PATTERN = {"Inf-Lat-Vent": -0.9}

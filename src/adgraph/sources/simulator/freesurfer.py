@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adgraph.atlases.desikan import HEMISPHERES, PARCELS, SUBCORTICAL
 
-_SEGMENT_IDS = (4, 10, 11, 12, 13, 17, 18, 26, 43, 49, 50, 51, 52, 53, 54, 58)
+_SEGMENT_IDS = (4, 10, 11, 12, 13, 17, 18, 26, 5, 43, 49, 50, 51, 52, 53, 54, 58, 44)
 
 
 def write_subject(folder: Path, measures: Mapping[str, float]) -> None:
@@ -34,11 +34,10 @@ def _aparc(common: str, hemisphere: str, measures: Mapping[str, float]) -> str:
         "MeanCurv GausCurv FoldInd CurvInd\n"
     )
     for parcel in PARCELS:
-        volume, thickness, spread = (
+        volume, thickness, spread, area = (
             measures[f"{hemisphere}_{parcel}_{kind}"]
-            for kind in ("volume", "thickness", "thicknessstd")
+            for kind in ("volume", "thickness", "thicknessstd", "area")
         )
-        area = volume / thickness
         text += (
             f"{parcel:<40} {1.45 * area:5.0f} {area:6.0f} {volume:6.0f} {thickness:6.3f} "
             f"{spread:5.3f}     0.120     0.025       40     3.0\n"

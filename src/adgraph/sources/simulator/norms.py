@@ -105,6 +105,8 @@ SUBCORTICAL = {
     "Accumbens-area": Norm("deep", 312, 426, 0.189, 0.52, -0.073),
 }
 
+HORN = {"Inf-Lat-Vent": Norm("ventricle", 407, 409, 0.523, 1.59, 0.349)}
+
 AAL = {
     name: Norm(lobe, left, right, spread=0.09, head_size_slope=0.7, per_decade=-0.05)
     for name, (lobe, left, right) in {

@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from adgraph.sources.simulator.cohort import Simulation
 
 Sizes = dict[Literal["AD", "NC", "MCI", "MCIp", "MCIn"], Whole]
+TABLES = ("apoe", "csf", "pet", "cognition")
 PATHS = {
     PARTICIPANTS: "data/simulated/participants.tsv",
     Aal90.key: "data/simulated/maps",
     Desikan68.key: "data/simulated/freesurfer",
+    **{name: f"data/simulated/{name}.tsv" for name in TABLES},
 }
 
 
@@ -60,5 +62,5 @@ class Simulated(Source[T]):
     def _written(self, path: Path) -> Source[T]:
         shutil.rmtree(path, ignore_errors=True)
         path.parent.mkdir(parents=True, exist_ok=True)
-        getattr(self.simulator.simulate(), f"write_{path.stem}")(path)
+        self.simulator.simulate().write(path)
         return replace(self.reader, paths=[str(path)])

@@ -77,9 +77,15 @@ def table_readings(
 
 
 def combine(
-    readings: Iterable[Reading], features: Sequence[str], conventions: Conventions = USUAL
+    readings: Iterable[Reading],
+    features: Sequence[str],
+    conventions: Conventions = USUAL,
+    optional: Collection[str] = (),
 ) -> Extraction:
-    """Choose each person's scan and merge what the sources say of it."""
+    """Choose each person's scan and merge what the sources say of it.
+
+    An `optional` feature may be missing. Someone who has no value at all is in neither list.
+    """
     by_scan = defaultdict(list)
     for reading in readings:
         by_scan[reading.scan].append(reading)
@@ -90,7 +96,7 @@ def combine(
     for person, scans in sorted(chosen.items()):
         own = [reading for scan in scans for reading in by_scan[scan]]
         try:
-            rows[person] = _merge(person, own, features)
+            rows[person] = _merge(person, own, features, optional)
         except SubjectError as error:
             excluded[person] = str(error)
         except StudyError as error:
@@ -100,7 +106,11 @@ def combine(
     if conflicts:
         more = [f"{len(conflicts) - 5} more people have such conflicts."] * (len(conflicts) > 5)
         raise StudyError(*conflicts[:5], *more)
-    software, notes = {person: name for person, name in software.items() if name}, []
+    rows = {person: row for person, row in rows.items() if not all(map(math.isnan, row))}
+    software, notes = (
+        {person: name for person, name in software.items() if name and person in rows},
+        [],
+    )
     if unused := len(by_scan) - sum(map(len, chosen.values())):
         which = "the baseline" if conventions.visit is None else "the chosen visit"
         notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
@@ -124,7 +134,9 @@ def combine(
     )
 
 
-def _merge(person: str, readings: list[Reading], features: Sequence[str]) -> list[float]:
+def _merge(
+    person: str, readings: list[Reading], features: Sequence[str], optional: Collection[str]
+) -> list[float]:
     row, reasons, absent = [], [], []
     for feature in features:
         said = [(r.values[feature], r.source) for r in readings if feature in r.values]
@@ -141,6 +153,8 @@ def _merge(person: str, readings: list[Reading], features: Sequence[str]) -> lis
                     )
         if numbers:
             row.append(numbers[0][0])
+        elif feature in optional:
+            row.append(math.nan)
         elif said:
             reasons.append(str(said[0][0]))
         else:

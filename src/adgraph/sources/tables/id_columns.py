@@ -42,6 +42,13 @@ def is_id_header(key: str) -> bool:
     return key in ID_HEADERS or bool(FREESURFER_CORNER.fullmatch(key))
 
 
+def names_the_row(header: str) -> bool:
+    """Whether a column says whose row it is and of when, or only counts the rows."""
+    key = header_key(header)
+    copied = header_key(_COPY.sub("", header))
+    return is_id_header(copied) or key in (*_VISITS, *_DATES, "", "unnamed0", "index")
+
+
 def read_rows(table: Table, ids: int | None = None, visits: int | None = None) -> Rows:
     """Totals and base templates describe no scan. `ids` and `visits` are the user's choices."""
     kinds = _id_columns(table)

@@ -11,6 +11,7 @@ from adgraph.sources.tables.table import Table, is_missing
 # A value, or why the cell has none.
 Cell = float | str
 BLANK = "is blank"
+LIMIT = re.compile(r"^(?:[<>]=?|[≤≥])\s*")
 
 _GROUPING = {".": ", '’", ",": ". '’"}
 _PLAIN = {
@@ -26,16 +27,19 @@ _GROUPED = {
 
 
 def read_numbers(
-    table: Table, positions: Iterable[int], small: Collection[int] = ()
+    table: Table, positions: Iterable[int], small: Collection[int] = (), censored: bool = False
 ) -> dict[int, list[Cell]]:
     """The numbers in some columns. `small` columns, such as thickness, never reach 1,000.
 
     `1,234` has two readings. Cells that have only one show the table's decimal mark; where they
-    do not settle it, the table is refused.
+    do not settle it, the table is refused. If values may be `censored`, `>1700` is read as 1700.
     """
     cells = {position: table.column(position) for position in positions}
     readings = {
-        position: {cell: _readings(cell, position in small) for cell in set(column)}
+        position: {
+            cell: _readings(LIMIT.sub("", cell) if censored else cell, position in small)
+            for cell in set(column)
+        }
         for position, column in cells.items()
     }
     marks = {mark for own in readings.values() for r in own.values() if len(r) == 1 for mark in r}

@@ -47,7 +47,9 @@ def read_participants(
     rows = read_rows(table, positions.pop("participant_id", None), positions.pop("visit", None))
     used = {*rows.columns, *positions.values()}
     if unused := [name for at, name in enumerate(table.header) if name and at not in used]:
-        decisions.debug(f"{table.name}: these columns are not used: {some_of(unused, 40)}.")
+        decisions.debug(
+            f"{table.name}: these columns are neither label nor covariate: {some_of(unused, 40)}."
+        )
 
     by_column = {header_key(column): names for column, names in (codes or {}).items()}
     meanings = {

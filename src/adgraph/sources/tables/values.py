@@ -20,8 +20,8 @@ _NEITHER = re.compile(
 _GROSS = 3
 # and they are a few codes or a small share of the cells, so not a tail or a second cluster.
 _FEW_CODES, _RARE = 3, 0.05
-_CODES = "If it stands for a missing value, list it under data.missing_values in params.yaml."
-_REAL = "If it is real, let it stand for itself under data.codes, as in {pack_years: {140: 140}}."
+CODES = "If it stands for a missing value, list it under data.missing_values in params.yaml."
+REAL = "If it is real, let it stand for itself under data.codes, as in {pack_years: {140: 140}}."
 
 Values = dict[str, Sequence[float | str | None]]
 
@@ -73,13 +73,13 @@ def number_values(
             problems.append(f"{header} {some_of(faults, 3)}. Write a plain number, or n/a.")
         numbers = {line: cell for line, cell in own.items() if not isinstance(cell, str)}
         if name in _POSSIBLE and (odd := _outside(numbers, *_POSSIBLE[name], "it can only be")):
-            problems.append(f"{header} {odd}. Correct the cell. {_CODES}")
+            problems.append(f"{header} {odd}. Correct the cell. {CODES}")
         # A wrong head size loses only that person, and one low MMSE among controls is real.
         elif name not in ("head_size", "mmse"):
             real = set(map(plain_code, meanings[position].values()))
             doubted = {n: x for n, x in numbers.items() if plain_code(str(x)) not in real}
-            if odd := _outside(doubted, *_usual_range(list(numbers.values())), "all others are"):
-                problems.append(f"{header} {odd}. Correct the cell. {_CODES} {_REAL}")
+            if odd := _outside(doubted, *usual_range(list(numbers.values())), "all others are"):
+                problems.append(f"{header} {odd}. Correct the cell. {CODES} {REAL}")
     if problems:
         raise StudyError(*problems)
     return {
@@ -93,7 +93,7 @@ def _outside(numbers: Mapping[int, float], low: float, high: float, why: str) ->
     return f"{some_of(odd, 3)}, and {why} {low:g} to {high:g}" if odd else ""
 
 
-def _usual_range(numbers: list[float]) -> tuple[float, float]:
+def usual_range(numbers: list[float]) -> tuple[float, float]:
     """From the median outwards, until most values are in and the nearest of the rest is far off."""
     values, counts = np.unique(numbers, return_counts=True)
     if len(numbers) < 8:

@@ -1,48 +1,14 @@
-"""Turns a model's scores into probabilities that mean what they say."""
-
-from dataclasses import dataclass
+"""Judges a model's probabilities."""
 
 import numpy as np
-from scipy.special import log_softmax
 
+from adgraph.methods.calibration import fit_calibration
 from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.metrics import classification_metrics
 
 _BINS = 10
 # Far beyond 1.64, since folds share their training subjects and the best of many models is used.
 _LEAST_Z = 3
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """p = softmax(slope * scores + offsets): Platt scaling, for any number of classes."""
-
-    slope: Floats
-    offsets: Floats
-
-    def log_probabilities(self, scores: Floats) -> Floats:
-        return log_softmax(self.slope * scores + self.offsets, axis=-1)
-
-
-def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibration:
-    """Platt's softened targets keep the slope finite when the classes do not overlap."""
-    from scipy.optimize import minimize  # slow to import
-
-    n_classes = scores.shape[1]
-    doubt = 1 / (np.bincount(labels, weights, n_classes)[labels, None] + 2)
-    targets = np.where(np.eye(n_classes, dtype=bool)[labels], 1 - doubt, doubt / (n_classes - 1))
-    unit = np.std(scores - scores.mean(axis=1, keepdims=True)) or 1.0
-
-    def loss_and_gradient(x: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(x[0] * scores / unit + x[1:], axis=1)
-        error = weights[:, None] * (np.exp(logs) - targets)
-        gradient = np.r_[np.sum(error * scores / unit), error.sum(axis=0)]
-        return float(-np.sum(weights[:, None] * targets * logs)), gradient
-
-    # A model that is worse than chance gets a slope of 0, and is never turned around.
-    bounds = [(0.0, np.inf)] + [(-np.inf, np.inf)] * n_classes
-    x = minimize(loss_and_gradient, np.zeros(1 + n_classes), jac=True, bounds=bounds).x
-    return Calibration(x[:1] / unit, x[1:])
 
 
 def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:

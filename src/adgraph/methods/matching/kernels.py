@@ -13,7 +13,7 @@ from adgraph.methods.matching.graph_matching import centre, largest_lambda1, sel
 from adgraph.methods.matching.support_vectors import TOLERANCE, Machines, Path
 from adgraph.methods.splitwise import SplitFits
 
-TYPES = ("volume", "thickness", "subcortical")
+CORTEX = ("volume", "thickness")
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,20 @@ def standardise(targets: Floats, weights: Floats) -> Floats:
 
 
 def kernel_shares(beta: Floats, beta_subcortical: Floats, present: Mask) -> Floats:
-    """(settings, 3) in the order of `TYPES`. An absent type leaves its share to the others."""
-    volume, thickness, subcortical = present
-    if not (volume and thickness):
-        beta = np.full_like(beta, volume)
-    if not (subcortical and (volume or thickness)):
-        beta_subcortical = np.full_like(beta, subcortical)
-    cortex = 1 - beta_subcortical
-    return np.column_stack([cortex * beta, cortex * (1 - beta), beta_subcortical]) * present
+    """(settings, kernels). An absent type leaves its share to the others.
+
+    `beta` divides the first two. Each further one stands to those as `beta_subcortical` does to 1
+    less itself.
+    """
+    first, second, *further = present
+    if not (first and second):
+        beta = np.full_like(beta, first)
+    if not (any(further) and (first or second)):
+        beta_subcortical = np.full_like(beta, any(further))
+    pair = 1 - beta_subcortical
+    shares = np.column_stack([pair * beta, pair * (1 - beta), *[beta_subcortical] * len(further)])
+    totals = 1 + beta_subcortical * max(sum(further) - 1, 0)
+    return np.asarray(shares * present / totals[:, None])
 
 
 def select_and_fuse(
@@ -129,11 +135,14 @@ def fuse(
 
 
 def _type_masks(data: Data) -> Mask:
-    """(3, features). Features of no stated type are one kernel."""
-    types = np.full(data.features.shape[1], TYPES[0]) if data.types is None else data.types
-    if unknown := sorted(set(map(str, types)) - set(TYPES)):
-        raise ValueError(f"Feature types must be among {list(TYPES)}, got {unknown}.")
-    return np.array([np.asarray(types) == name for name in TYPES])
+    """(kernels, features), with at least two kernels, which may be empty.
+
+    The first two are the `CORTEX`'s if there is any of it. Features of no stated type are one.
+    """
+    types = np.full(data.features.shape[1], CORTEX[0]) if data.types is None else data.types
+    names = list(dict.fromkeys(types.tolist()))
+    first = CORTEX if set(CORTEX) & set(names) or len(names) < 2 else ()
+    return np.array([types == name for name in dict.fromkeys([*first, *names])])
 
 
 def _select_by_type(

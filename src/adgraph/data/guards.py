@@ -1,0 +1,111 @@
+"""Keeps out the predictors that would make a result circular."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from math import lgamma, log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adgraph.data.block import Block, Column
+from adgraph.data.dataset import Dataset
+from adgraph.data.labels import standard_label
+from adgraph.errors import StudyError
+from adgraph.params import Predictors
+
+# MMSE, CDR and logical memory, under their usual names and under ADNI's and NACC's.
+_DEFINES_THE_DIAGNOSIS = re.compile(
+    r"mmse|mmscore|mini_?mental|(^|_)cdr(?!\d)|^cd(global|memory|orient|judge|commun|home|care)"
+    r"|clinical_?dementia_?rating|l(del|imm)total|logical_?mem|^logimem|^memunits"
+)
+_DISGUISED, _BY_CHANCE, _FEW_VALUES = 0.98, 1e-3, 20
+
+
+def screened(
+    dataset: Dataset, task: str, predictors: Predictors, mmse_header: str | None = None
+) -> tuple[Dataset, list[str]]:
+    """Without what the user leaves out or what defines the diagnosis; and the latter's names."""
+    unwanted, allowed = (
+        _named(dataset, names) for names in (predictors.leave_out, predictors.allow)
+    )
+    columns = [column for column in dataset.columns if column.name not in unwanted]
+    # Everyone in a task of conversion has the same diagnosis now.
+    diagnostic = {standard_label(name) for name in dataset.outcome.names} != {"MCIp", "MCIn"}
+    withheld = {
+        column.name: column.origin.header
+        for column in columns
+        if column.origin and diagnostic and column.name not in allowed
+        if _defines_the_diagnosis(column.origin.header, mmse_header)
+    }
+    headers = list(dict.fromkeys(withheld.values()))
+    dataset = dataset.select([column.name for column in columns if column.name not in withheld])
+    if not dataset.columns:
+        why = f" The diagnosis is made from {', '.join(headers)}, so that is left out." * bool(
+            headers
+        )
+        raise StudyError(
+            f"Task {task}: no predictor is left.{why} See predictors.leave_out and "
+            "predictors.allow in params.yaml."
+        )
+    if problems := list(_disguised_outcomes(dataset, task, allowed)):
+        raise StudyError(*problems)
+    return dataset, headers
+
+
+def names_of(block: Block, column: Column) -> set[str]:
+    """All by which params.yaml may name it."""
+    own = (block.name, column.measure.block_name, column.name, column.written_as)
+    return {plain(name) for name in (*own, column.origin and column.origin.header) if name}
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def _named(dataset: Dataset, names: Collection[str]) -> set[str]:
+    wanted = set(map(plain, names))
+    return {c.name for b in dataset.blocks for c in b.columns if wanted and wanted & names_of(b, c)}
+
+
+def _defines_the_diagnosis(header: str, mmse_header: str | None) -> bool:
+    name = plain(header)
+    return bool(_DEFINES_THE_DIAGNOSIS.search(name)) or name == plain(mmse_header or "mmse")
+
+
+def _disguised_outcomes(dataset: Dataset, task: str, allowed: Collection[str]) -> Iterator[str]:
+    """Columns that by themselves tell a class from the rest, as no measurement does."""
+    by_header = defaultdict(list)
+    for block in dataset.blocks:
+        for column in block.columns:
+            if column.origin and column.name not in allowed:
+                by_header[block.name, column.origin.header].append(column.name)
+    chances = len(by_header) * len(dataset.outcome.names)
+    for (name, header), names in by_header.items():
+        values = dataset.features[names].to_numpy()
+        known = ~np.isnan(values).any(axis=1)
+        places = np.unique(values[known] @ 3.0 ** np.arange(len(names)), return_inverse=True)[1]
+        for number, label in enumerate(dataset.outcome.names):
+            accuracy, log_chance = _best_rule(places, dataset.outcome.labels[known] == number)
+            if accuracy >= _DISGUISED and log_chance < log(_BY_CHANCE / chances):
+                yield (
+                    f"Task {task}: the column {header!r} of the block {name} tells {label} from "
+                    f"the others by itself, with a balanced accuracy of {accuracy:.0%}. It seems "
+                    "to be the outcome in disguise. List it under predictors.leave_out in "
+                    "params.yaml, or under predictors.allow if the label was made without it."
+                )
+                break
+
+
+def _best_rule(places: NDArray[np.intp], member: NDArray[np.bool_]) -> tuple[float, float]:
+    """The best rule's balanced accuracy, and the log of the chance of a faultless one by luck.
+
+    A rule is a threshold or, among few values, any division of them.
+    """
+    if member.all() or not member.any():
+        return 0.5, 0.0
+    inside, outside = (np.bincount(places, rows) / rows.sum() for rows in (member, ~member))
+    few, n, k = len(inside) <= _FEW_VALUES, len(member), int(member.sum())
+    gap = np.abs(inside - outside).sum() / 2 if few else np.abs(np.cumsum(inside - outside)).max()
+    labellings = lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+    return float(1 + gap) / 2, (len(inside) if few else 1) * log(2) - labellings

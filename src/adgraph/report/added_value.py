@@ -1,0 +1,120 @@
+"""What each block adds, and what MRI adds: in words, as a figure and as a table."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from adgraph.analyses.added_value import MRI
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Items, Plot, Table
+from adgraph.report.figures.style import ACCENT, GREY, INK, WIDTH, wrapped
+from adgraph.report.results import Results
+from adgraph.report.wording import listed, percent, records
+
+_WHO = "Each row is for the people who have that block."
+
+
+def finding(results: Results) -> Blocks:
+    items = []
+    for row in records(results.rows("blocks", block=MRI).dropna(subset="alone")):
+        [task] = (task for task in results.tasks("multimodal") if task.name == row.task)
+        gains = []
+        if np.isfinite(row.demographics):
+            gains.append(_gain(_beyond(row), _demographics(results), row.demographics))
+        if not all(block.mri for block in results.used[task.folder]):
+            gains.append(_gain(row, "all the other blocks", row.without))
+        items.append(
+            " ".join([f"{row.task}: MRI alone has an AUC of {percent(row.alone)}%.", *gains])
+        )
+    if items:
+        yield Items("What MRI adds, in points of AUC with 95% confidence intervals", items)
+
+
+def figure(results: Results) -> Blocks:
+    tasks = [rows for _, rows in results.rows("blocks").groupby("task", sort=False)]
+    if not tasks:
+        return
+    heights = [0.35 + 0.125 * len(rows) for rows in tasks]
+    plot = Figure(figsize=(WIDTH, 0.6 + sum(heights)), layout="constrained")
+    axes = plot.subplots(
+        len(tasks), 2, squeeze=False, sharex="col", sharey="row", height_ratios=heights
+    )
+    for (alone, added), rows in zip(axes, tasks, strict=True):
+        places, colours = np.arange(len(rows)), np.where(rows["block"] == MRI, ACCENT, INK)
+        alone.scatter(100 * rows["alone"], places, 14, colours)
+        added.hlines(places, 100 * rows["ci_low"], 100 * rows["ci_high"], colours)
+        added.scatter(100 * rows["added"], places, 14, colours)
+        for panel, nothing in ((alone, 50), (added, 0)):
+            panel.axvline(nothing, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
+            panel.grid(axis="both")
+            panel.set_axisbelow(True)
+            panel.tick_params(axis="y", length=0)
+        alone.set_title(wrapped(rows["task"].iloc[0], 60), loc="left")
+        alone.set_yticks(places, [_label(results, name) for name in rows["block"]], fontsize=6.5)
+        alone.set_ylim(len(rows) - 0.4, -0.6)
+    axes[-1, 0].set(
+        xlabel="AUC of the block alone (%)", xlim=(min(45, axes[-1, 0].get_xlim()[0]), 100)
+    )
+    axes[-1, 1].set_xlabel("Points that it adds")
+    yield Plot(
+        "blocks",
+        "Each block alone, and what it adds to the rest",
+        f"{_WHO} Lines are paired 95% confidence intervals. A block that is good alone can add "
+        "nothing, if the others say the same.",
+        plot,
+    )
+
+
+def table(results: Results) -> Blocks:
+    rows, baseline = results.rows("blocks"), _demographics(results)
+    beyond = f" The last column is what the block adds to {baseline} alone." if baseline else ""
+    yield from Table.of(
+        "blocks",
+        "What each block adds",
+        f"Fusion's AUC in %, with paired 95% confidence intervals. {_WHO} Its weight is its share "
+        f"of the kernel in the model of all blocks.{beyond}",
+        [
+            {
+                "Task": row.task,
+                "Block": _label(results, row.block),
+                "People": wording.cell_count(row.people),
+                "Weight (%)": wording.number(100 * row.weight, 0),
+                "Alone": percent(row.alone),
+                "All others": percent(row.without),
+                "Added to them": wording.with_interval(row.added, row),
+            }
+            | (
+                {
+                    "Beyond demographics": wording.with_interval(
+                        row.beyond_demographics, _beyond(row)
+                    )
+                }
+                if baseline
+                else {}
+            )
+            for row in records(rows)
+        ],
+    )
+
+
+def _label(results: Results, block: str) -> str:
+    return wrapped(results.block_label(block, "multimodal"), 40)
+
+
+def _demographics(results: Results) -> str:
+    known = results.subjects.filter(["age", "sex", "site"]).nunique() > 1
+    return listed(known.index[known]) if known.any() else ""
+
+
+def _beyond(row: Any) -> SimpleNamespace:
+    return SimpleNamespace(
+        added=row.beyond_demographics, ci_low=row.beyond_ci_low, ci_high=row.beyond_ci_high
+    )
+
+
+def _gain(row: Any, others: str, theirs: float) -> str:
+    verdict = "" if row.ci_low > 0 else ", which is no clear gain"
+    added = wording.with_interval(row.added, row)
+    return f"To {others} ({percent(theirs)}%) it adds {added}{verdict}."

@@ -1,0 +1,1 @@
+"""Feature sets that the user names: tables, parcellations and label images."""
