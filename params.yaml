@@ -49,6 +49,7 @@ cohort:
   rename: {} # Further spellings: {SMC: NC}. A label that is in no task is not selected
   where: {} # Select by any column: {site: [Guys, HH]}
   leave_out: ["*381_S_*", ADNI381S*] # Patterns of IDs. ADNI advises against these participants
+  window_days: 90 # How far a dated row of your own tables may lie from the participant's date
   max_loss: 0.2 # Stop if a larger share is excluded. Raise it only when you know why they are
 
 predictors: # Name a column by its header, or a whole block

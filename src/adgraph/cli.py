@@ -62,6 +62,10 @@ Maps = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=PATH", help="A block: a folder of PET or other maps."),
 ]
+Atlases = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=IMAGE", help="The label image for --maps, or aal90 or desikan68."),
+]
 Output = Annotated[
     Path, typer.Option("--output", "-o", dir_okay=False, help="The TSV file to write.")
 ]
@@ -152,12 +156,7 @@ def init(
         ),
     ] = None,
     maps: Maps = None,
-    atlas: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=IMAGE", help="The label image for those --maps, or aal90 or desikan68."
-        ),
-    ] = None,
+    atlas: Atlases = None,
     label: Annotated[str, typer.Option(help="The column to predict.")] = "diagnosis",
     column: Columns = None,
     id_pattern: IdPattern = None,
@@ -296,6 +295,7 @@ def predict(
     adni: Adni = None,
     table: Tables = None,
     maps: Maps = None,
+    atlas: Atlases = None,
     participants: Annotated[
         Path | None,
         typer.Option(
@@ -359,6 +359,7 @@ def predict(
         task,
         tables=tables,
         maps=images,
+        atlases=_pairs("--atlas", atlas, "amyloid=atlas.nii.gz"),
         adni=adni,
         participants=participants,
         label=label,

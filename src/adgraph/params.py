@@ -105,6 +105,7 @@ class Selection(Section):
     where: dict[str, Words] = {}
     leave_out: Words = ["*381_S_*", "ADNI381S*"]
     max_loss: Share = 0.2
+    window_days: Whole = 90
 
 
 class Predictors(Section):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from adgraph.data.guards import screened
+from adgraph.data.guards import check_names, screened
 from adgraph.errors import StudyError
 from adgraph.params import Confounds, Predictors
 from adgraph.scoring.confound_check import confound_rows
@@ -9,7 +9,7 @@ from adgraph.scoring.finished_runs import TaskCohort
 from tests.data.people import random_task, with_block
 
 RANDOM = np.random.default_rng(0)
-DEFINING = ["MMSE", "NACCMMSE", "CDR-SB", "cdr", "CDGLOBAL", "LDELTOTAL", "folstein"]
+DEFINING = ["MMSE", "NACCMMSE", "CDR-SB", "GlobalCDR", "CDGLOBAL", "LDELTOTAL", "folstein"]
 FAIR = ["ADAS13", "CDR2", "CD40", "MoCA"]
 
 
@@ -23,6 +23,13 @@ def test_scores_that_define_the_diagnosis_predict_it_only_if_allowed():
     assert (kept.blocks[1].features, withheld) == (FAIR, DEFINING)
     kept, _ = screened(scores(("AD", "NC")), "t", Predictors(allow=["cdr_sb"]), "Folstein")
     assert kept.blocks[1].features == ["CDR-SB", *FAIR]
+
+
+def test_a_name_that_matches_nothing_is_refused():
+    blocks = scores(("AD", "NC")).blocks
+    check_names(Predictors(leave_out=["notes", "thickness"], allow=["CDR"]), blocks, ["Notes"])
+    with pytest.raises(StudyError, match=r"leave_out names ADAS, .* Did you mean adas13"):
+        check_names(Predictors(leave_out=["ADAS"]), blocks, [])
 
 
 def test_they_are_fair_predictors_of_conversion():

@@ -19,6 +19,7 @@ def write_cohort(folder, seed, n):
             "participant_id": [f"sub-Q{seed}{number:03}" for number in range(n)],
             "state": np.where(sick, "ill", "well"),
             "age": random.normal(72, 6, n).round(1),
+            "site": np.resize(list("abcde"), n),
             "APOE": np.where(random.random(n) < 0.2 + 0.4 * sick, "3/4", "3/3"),
             "MMSE": 29 - 6 * sick,
             "=recall": random.normal(10 - 2 * sick, 2).round(2),
@@ -41,15 +42,21 @@ def study(tmp_path_factory):
         *("--participants", folder / "people.csv", "--label", "state", "--task", "ill:well"),
         *("--table", f"csf={folder / 'csf.csv'}", "--block", "genes=APOE"),
         *("--block", "tests=MMSE,=recall", "--protocol", "quick"),
-        *("--method", "fusion", "--method", "logistic", "--method", "gm-com"),
+        *("--method", "fusion", "--method", "logistic", "--method", "svm"),
     )
     study.set(confounds__regress=["age"], experiments=["multimodal", "nested-cv"])
+    study.set(
+        nested_cv__feature_set=["csf"], nested_cv__leave_site_out=True, nested_cv__permutations=3
+    )
     study.snakemake()
     return study
 
 
 def test_everyone_is_used_and_each_block_has_its_row(study):
-    assert set(study.table("summary/overall")["tested"]) == {90}
+    tested = study.table("summary/overall").set_index(["experiment", "method"])["tested"]
+    assert set(tested["multimodal"]) == {tested["leave-site-out", "fusion"]} == {90}
+    assert set(tested["nested-cv"]) == {60}
+    assert "fusion" in set(study.table("summary/permutation")["method"])
     blocks = study.table("summary/blocks")
     assert " ".join(blocks).startswith(
         "task block people metric alone without added ci_low ci_high"
@@ -90,6 +97,17 @@ def test_training_people_are_known_again(study, tmp_path):
     assert table["in_training"].all()
 
 
+def test_one_persons_gross_value_is_flagged(study, tmp_path):
+    (tmp_path / "csf.csv").write_text("id,tau,age,ptau\na,52,52,52\nb,0.05,52,52\nc,52,-999,52\n")
+    (tmp_path / "people.csv").write_text("id,age\na,70\nb,70\nc,70\n")
+    inputs = {"participants": tmp_path / "people.csv", "tables": {"csf": tmp_path / "csf.csv"}}
+    assert list(adgraph.predict(study.folder, "ill-well", **inputs)["unlike_training"]) == [
+        False,
+        True,
+        True,
+    ]
+
+
 def test_another_unit_or_an_unknown_block_is_refused(study, tmp_path):
     inputs = write_cohort(tmp_path, 1, 30)
     fluid = pd.read_csv(tmp_path / "csf.csv", sep=";", decimal=",")
@@ -112,7 +130,7 @@ def test_dvc_sees_a_changed_table_and_a_changed_guard(study, tmp_path):
     own.commit()
     assert not own.dvc("repro")
     (tmp_path / "csf.csv").write_text((tmp_path / "csf.csv").read_text().replace(";5", ";4", 1))
-    assert methods_trained(own.dvc("repro")) == {"fusion", "logistic", "gm-com"}
+    assert methods_trained(own.dvc("repro")) == {"fusion", "logistic", "svm"}
     own.set(predictors__leave_out=["genes"])
     own.dvc("repro")
     assert list(own.table("summary/blocks")["block"]) == ["csf", "tests"]

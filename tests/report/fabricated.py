@@ -21,7 +21,7 @@ from adgraph.methods.catalog import METHODS
 from adgraph.params import Confounds
 from adgraph.pipeline.stages.rank import Rank
 from adgraph.pipeline.stages.report import Report
-from adgraph.pipeline.stages.subset import CountClasses
+from adgraph.pipeline.stages.subset import LACKING, CountClasses
 from adgraph.pipeline.stages.train import ListRuns
 from adgraph.report.results import Procedure
 from tests.data.people import block_of, dataset_of
@@ -77,6 +77,7 @@ class Fabricated:
         task = Task(experiment, name, list(classes), [Design(kind, "all", kind == "desikan68")])
         Path(task.folder).mkdir(parents=True)
         stored.write_dataset(replace(dataset, blocks=(self.blocks[kind],)), Path(task.folder), {})
+        write_tsv(people[:0][[]], Path(task.folder, LACKING))
         self.tasks.append(task)
         return vars(task) | {"task": task, "subjects": subjects, "columns": list(columns)}
 

@@ -26,7 +26,7 @@ def pet(days=0, **cells):
 
 
 def test_every_table_gives_its_measures(read):
-    fdg = [visit(1, ROINAME="Top50PonsVermis", MEAN=1.0), visit(1, ROINAME="MetaROI", MEAN=1.21)]
+    fdg = [visit(1, ROINAME="Top50PonsVermis", MEAN=1.25), visit(1, ROINAME="MetaROI", MEAN=1.5)]
     found = read(
         APOERES=[{"RID": 1, "VISCODE": "sc", "GENOTYPE": "2/4"}],
         PTDEMOG=[visit(1, 24, PTGENDER=1, PTEDUCAT=16)],
@@ -58,7 +58,7 @@ def test_every_table_gives_its_measures(read):
         "plasma_gfap": 150,
         "centiloids": -4,
         "tau_temporal_mk6240": 1.4,
-        "fdg": 1.21,
+        "fdg": 1.2,
     }
 
 

@@ -115,6 +115,12 @@ def test_a_map_in_another_space_or_a_broken_one_loses_only_that_person(pet):
     assert any("in the atlas's space" in reason for reason in found.excluded.values())
 
 
+def test_zeros_outside_the_field_of_view_are_no_values(pet):
+    cut_off = np.where(np.arange(5) < 3, np.ones(LABELS.shape), 0)
+    nib.save(nib.Nifti1Image(cut_off, AFFINE), pet[0] / "p012.nii")
+    assert list(read_images(*pet).excluded) == ["p012"]
+
+
 def test_real_grey_matter_is_summed_in_a_built_in_atlas_and_drawn(real_data):
     found = read_images(real_data / "aomic_maps", "aal90")
     pd.testing.assert_frame_equal(found.features, read_aal90([real_data / "aomic_maps"]).features)

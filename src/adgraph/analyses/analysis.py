@@ -187,7 +187,7 @@ class OnFeatures(Section):
         """By default its paper's features, or else the other paper's, or else all."""
         papers = [name for name in sets if sets[name].experiment]
         usual = [name for name in papers if sets[name].experiment == experiment] or papers or sets
-        owners = {part.name: name for name in sets for part in sets[name].block().parts}
+        owners = {part: name for name in sets for part in sets[name].part_names()}
         types: dict[str, list[str]] = {}
         for name in self.feature_set or usual:
             if name not in sets and name not in owners:

@@ -58,3 +58,10 @@ class Multimodal(Experiment):
 
     def run(self, job: Training) -> Tables:
         return NestedCv().run(job)
+
+
+def cross_validated(task: Task, method: Method) -> type[NestedCv | Multimodal] | None:
+    """The experiment that a further test repeats. Of `multimodal`, it takes fusion alone."""
+    if task.experiment == MULTIMODAL:
+        return Multimodal if method.name == FUSION.name else None
+    return NestedCv

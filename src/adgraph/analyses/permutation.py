@@ -9,6 +9,7 @@ import pandas as pd
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
 from adgraph.analyses.fitting.inductive import evaluate
 from adgraph.analyses.fitting.result import Cost
+from adgraph.analyses.multimodal import Multimodal, cross_validated
 from adgraph.analyses.nested_cv import FoldSplits, NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
@@ -27,18 +28,23 @@ class Permutation(Analysis):
 
     name = "permutation"
     title = "Permutation test"
-    experiments = NestedCv.experiments
+    experiments = (NestedCv.name, Multimodal.name)
     tables: ClassVar = {name: "task method balanced_accuracy null_mean null_95 permutations p"}
 
     folds: FoldSplits
 
     @classmethod
     def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
-        own, work = params.section(NestedCvSettings), NestedCv.plan(params, task, method)
-        if not own.permutations:
+        shuffles = params.section(NestedCvSettings).permutations
+        if not (shuffles and (experiment := cross_validated(task, method))):
             return None
-        analysis, rounds = cls(replace(NestedCv.splitter(params), repeats=1)), own.permutations + 1
-        return Work(analysis, method, work.conditions, range(rounds), work.fits * own.folds)
+        work, folds = (
+            experiment.plan(params, task, method),
+            replace(experiment.splitter(params), repeats=1),
+        )
+        return Work(
+            cls(folds), method, work.conditions, range(shuffles + 1), work.fits * folds.folds
+        )
 
     def run(self, job: Training) -> Tables:
         own = self.folds

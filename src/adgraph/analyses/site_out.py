@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
+from adgraph.analyses.multimodal import Multimodal, cross_validated
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
@@ -30,7 +31,7 @@ class SiteSplits:
 class SiteOut(Analysis):
     name = "leave-site-out"
     title = "Leave one site out"
-    experiments = NestedCv.experiments
+    experiments = (NestedCv.name, Multimodal.name)
 
     @classmethod
     def needs(cls, params: Params) -> Needs:
@@ -42,9 +43,9 @@ class SiteOut(Analysis):
 
     @classmethod
     def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
-        if not cls.splitter(params):
+        if not (cls.splitter(params) and (experiment := cross_validated(task, method))):
             return None
-        work = NestedCv.plan(params, task, method)
+        work = experiment.plan(params, task, method)
         return replace(work, analysis=cls(), rounds=_USUAL_SITES, splits=cls.name, folder="part0")
 
     def run(self, job: Training) -> Tables:

@@ -84,13 +84,15 @@ class Column:
 class Block:
     """`name` is the block's key in params.yaml, and `title` its name in the report.
 
-    A source gives one block, whose `parts` are the blocks that methods weigh.
+    A source gives one block, whose `parts` are the blocks that methods weigh. A `fingerprint`
+    stands for the label image in which it was measured.
     """
 
     name: str
     title: str
     columns: tuple[Column, ...]
     mri: bool = True
+    fingerprint: str = ""
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
@@ -110,7 +112,7 @@ class Block:
         """The features that everyone in its table has."""
         return [name for name in self.features if not self.by_name[name].optional]
 
-    @property
+    @cached_property
     def parts(self) -> list[Self]:
         """One for each measure of its features."""
         groups: dict[Measure, list[Column]] = {}

@@ -10,12 +10,13 @@ import pandas as pd
 
 from adgraph.data.block import Block
 from adgraph.data.checks import Failure, duplicated, identifying, in_another_unit, unusable
-from adgraph.data.design import with_scan_facts
+from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out
 from adgraph.data.labels import class_of_label, label_names
 from adgraph.data.lookalikes import joined, look_alikes
 from adgraph.data.matching import SCANS, matched, respelled, rows_for
+from adgraph.data.visits import other_dates
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 
@@ -112,9 +113,10 @@ def build_cohort(
 ) -> Cohort:
     selection = rules.selection
     found = joinable(participants, extractions)
-    # Readers may know the software, so it is looked for in each feature set.
-    needed = [name for name in rules.needed if name != "software"]
-    _require_columns(participants, [*selection.where, *needed], rules.present)
+    # Readers may know the software. What describes a scan is looked for in each feature set.
+    columns = [name for name in rules.needed if name != "software"]
+    _require_columns(participants, [*selection.where, *columns], rules.present)
+    needed = [name for name in columns if name not in OF_SCANS]
     present = {name: set(each.ids) for name, each in found.items()}
     everyone = sorted(set(participants.index).union(*present.values()))
 
@@ -154,6 +156,9 @@ def build_cohort(
 
     alike = []
     for name, extraction in found.items():
+        late = other_dates(kept.loc[members[name]], extraction.dates, selection.window_days)
+        exclusions += [Exclusion(s, why, name, "of another date", False) for s, why in late.items()]
+        members[name] = [subject for subject in members[name] if subject not in late]
         failed = _failures(extraction, blocks[name], kept.loc[members[name]], rules)
         exclusions += [Exclusion(s, why, name, kind, True) for s, (kind, why) in failed.items()]
         used = extraction.features.loc[[s for s in members[name] if s not in failed]]
@@ -162,7 +167,9 @@ def build_cohort(
         alike += [telling.index[rows] for rows in look_alikes(telling.to_numpy())]
     subjects = kept[kept[list(map(membership, found))].any(axis=1)].sort_index()
     return Cohort(
-        _grouped(subjects, alike).drop(columns=["problem", "visit", SCANS], errors="ignore"),
+        _grouped(subjects, alike).drop(
+            columns=["problem", "visit", "date", SCANS], errors="ignore"
+        ),
         pd.DataFrame(sorted(exclusions), columns=Exclusion._fields).astype({"lost": bool}),
     )
 
@@ -173,10 +180,10 @@ def _failures(
     sized = block.name in rules.use_head_size and block.essential
     from_table = sized and "head_size" in people and not block.head_size
     failed = unusable(found, block, people, people["head_size"].median() if from_table else None)
-    if "software" in rules.needed and block.essential:
-        software = with_scan_facts(people, found, block).reindex(columns=["software"])["software"]
-        unknown = Failure("missing covariate", "no software, which params.yaml uses")
-        failed = dict.fromkeys(software.index[software.isna()], unknown) | failed
+    facts = [name for name in rules.needed if name in OF_SCANS and block.essential]
+    for name, values in with_scan_facts(people, found, block).reindex(columns=facts).items():
+        unknown = Failure("missing covariate", f"no {name}, which params.yaml uses")
+        failed = dict.fromkeys(values.index[values.isna()], unknown) | failed
     measures = found.features.loc[people.index.drop(list(failed))]
     failed |= in_another_unit(measures, measures.median(), block)
     measures = measures.drop(index=list(failed), errors="ignore")

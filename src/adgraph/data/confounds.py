@@ -66,7 +66,7 @@ def fit_adjustment(
     """
     regress = list(confounds.regress)
     text = [name for name in regress if not pd.api.types.is_numeric_dtype(covariates[name])]
-    levels = {name: sorted(covariates[name].unique()) for name in text}
+    levels = {name: sorted(covariates[name].dropna().unique()) for name in text}
     sites = harmonised_sites(covariates, confounds)
     design = _design_matrix(covariates, regress, levels)
     centre = pd.DataFrame(design).mean().to_numpy(float)
@@ -133,9 +133,9 @@ def check_confounds(
     by_site = pd.crosstab(batches(covariates, confounds.batch).to_numpy(), labels)
     sizes = by_site.sum(axis=1)
     large = sizes[sizes * share >= confounds.min_site_size]
-    if len(large) < 2 or large.sum() < _LEAST_HARMONISED * len(labels):
+    if len(large) < 2 or large.sum() < _LEAST_HARMONISED * sizes.sum():
         raise StudyError(
-            f"Task {task}: {len(large)} sites, with {large.sum() / len(labels):.0%} of the "
+            f"Task {task}: {len(large)} sites, with {large.sum() / sizes.sum():.0%} of the "
             f"subjects, have {confounds.min_site_size} subjects outside the test set. "
             f"Harmonisation needs two such sites, with {_LEAST_HARMONISED:.0%}. "
             "In params.yaml, lower confounds.min_site_size, name coarser columns (such as "

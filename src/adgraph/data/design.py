@@ -8,6 +8,9 @@ from adgraph.data.block import Block, Column, Measure
 from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 
+# Covariates that someone without a scan cannot have.
+OF_SCANS = ("head_size", "software", "tool", "field_strength")
+
 
 @dataclass(frozen=True)
 class Design:
@@ -28,7 +31,10 @@ class Design:
         kinds = {"every": present, "all": main, "first": main[:1]}
         named = [self.feature_type] if isinstance(self.feature_type, str) else self.feature_type
         chosen = {
-            m for name in named for m in present if m in kinds.get(name, ()) or m.name == name
+            m
+            for name in named
+            for m in present
+            if m in kinds.get(name, ()) or name in (m.name, m.block_name)
         }
         beside = {m for m in present if m.in_papers == "beside"} if chosen else set()
         return [measure for measure in present if measure in chosen | beside]

@@ -20,6 +20,7 @@ class Extraction:
             `software` counts subjects by version, `notes` holds sentences, `atlas` names the copy,
             and `tools` lists those whose features cannot be pooled without harmonising them.
         visits: The visit of each participant's scan, where the inputs name it.
+        dates: The day on which each was measured, where a table gives it.
         software: The tool and version behind each participant's features, where they are known.
         similarity: Each map's correlation with the mean map, by `participant_id`.
         images: NIfTI images for checking by eye, by name.
@@ -34,6 +35,7 @@ class Extraction:
     similarity: pd.Series | None = None
     images: dict[str, Any] = field(default_factory=dict)
     block: Block | None = None
+    dates: dict[str, str] = field(default_factory=dict)
 
     @property
     def ids(self) -> list[str]:

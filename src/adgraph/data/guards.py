@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from math import lgamma, log
 
 import numpy as np
@@ -16,7 +17,7 @@ from adgraph.params import Predictors
 
 # MMSE, CDR and logical memory, under their usual names and under ADNI's and NACC's.
 _DEFINES_THE_DIAGNOSIS = re.compile(
-    r"mmse|mmscore|mini_?mental|(^|_)cdr(?!\d)|^cd(global|memory|orient|judge|commun|home|care)"
+    r"mmse|mmscore|mini_?mental|cdr(?!\d)|^cd(global|memory|orient|judge|commun|home|care)"
     r"|clinical_?dementia_?rating|l(del|imm)total|logical_?mem|^logimem|^memunits"
 )
 _DISGUISED, _BY_CHANCE, _FEW_VALUES = 0.98, 1e-3, 20
@@ -53,10 +54,25 @@ def screened(
     return dataset, headers
 
 
-def names_of(block: Block, column: Column) -> set[str]:
+def _names_of(block: Block, column: Column) -> set[str]:
     """All by which params.yaml may name it."""
     own = (block.name, column.measure.block_name, column.name, column.written_as)
-    return {plain(name) for name in (*own, column.origin and column.origin.header) if name}
+    names = {plain(name) for name in (*own, column.origin and column.origin.header) if name}
+    return names | {family for family in ("mmse", "cdr") if family in plain(column.name)}
+
+
+def check_names(predictors: Predictors, blocks: Iterable[Block], unread: Iterable[str]) -> None:
+    """A misspelt name would do nothing. `unread` are the columns that readers have left out."""
+    known = set(map(plain, unread)).union(*(_names_of(b, c) for b in blocks for c in b.columns))
+    problems = [
+        f"params.yaml: predictors.{key} names {name}, which is no block or column."
+        + "".join(f" Did you mean {close}?" for close in get_close_matches(plain(name), known, 1))
+        for key in ("leave_out", "allow")
+        for name in getattr(predictors, key)
+        if plain(name) not in known
+    ]
+    if problems:
+        raise StudyError(*problems)
 
 
 def plain(name: str) -> str:
@@ -65,7 +81,9 @@ def plain(name: str) -> str:
 
 def _named(dataset: Dataset, names: Collection[str]) -> set[str]:
     wanted = set(map(plain, names))
-    return {c.name for b in dataset.blocks for c in b.columns if wanted and wanted & names_of(b, c)}
+    return {
+        c.name for b in dataset.blocks for c in b.columns if wanted and wanted & _names_of(b, c)
+    }
 
 
 def _defines_the_diagnosis(header: str, mmse_header: str | None) -> bool:

@@ -57,6 +57,7 @@ def respelled(found: Extraction, spelling: Mapping[str, str | None]) -> Extracti
         similarity=similarity,
         excluded=of(found.excluded),
         visits=of(found.visits),
+        dates=of(found.dates),
         software=of(found.software),
     )
 

@@ -35,6 +35,7 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
         ("excluded", "reason", found.excluded),
         ("visits", "visit", found.visits),
         ("software", "software", found.software),
+        *([("dates", "date", found.dates)] if found.dates else []),
     ):
         table = pd.DataFrame(sorted(cells.items()), columns=[_ID, column])
         write_tsv(table, folder / f"{name}_{kind}.tsv")
@@ -62,6 +63,7 @@ def read_extraction(folder: str, name: str) -> Extraction:
         cells("visits"),
         cells("software"),
         read_rows(similarity)["similarity"] if similarity.exists() else None,
+        dates=cells("dates"),
     )
 
 

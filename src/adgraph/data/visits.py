@@ -28,6 +28,19 @@ def other_visits(people: pd.DataFrame, scan_visits: Mapping[str, str]) -> dict[s
     }
 
 
+def other_dates(people: pd.DataFrame, dates: Mapping[str, str], window: int) -> dict[str, str]:
+    """A reason for each person who was measured too long before or after their row's date."""
+    own = people["date"].dropna().to_dict() if "date" in people else {}
+    apart = {
+        p: date.fromisoformat(dates[p]) - date.fromisoformat(own[p]) for p in dates.keys() & own
+    }
+    return {
+        person: f"measured {abs(gap.days)} days from the label, which is over cohort.window_days"
+        for person, gap in apart.items()
+        if abs(gap.days) > window
+    }
+
+
 def _same(first: str, second: str) -> bool:
     if (one := _date(first)) and (other := _date(second)):
         return abs((one - other).days) <= _ONE_VISIT_DAYS

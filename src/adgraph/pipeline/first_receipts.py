@@ -73,7 +73,7 @@ def _as_it_was(settings: Any) -> bool:
 
 def inputs(step: Step) -> list[str]:
     """Those that the step had then."""
-    since: tuple[str, ...] = ("/blocks.json", "/keys.tsv", "_software.tsv")
+    since: tuple[str, ...] = ("/blocks.json", "/keys.tsv", "_software.tsv", "_dates.tsv")
     if "/tasks/" in step.folder:
         since += ("_visits.tsv", "_excluded.tsv")
     return [path for path in step.inputs if not path.endswith(since)]

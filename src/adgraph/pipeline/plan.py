@@ -68,7 +68,7 @@ def make_plan(settings: Settings) -> Plan:
     blocks = [each.block() for each in settings.feature_sets.values()]
     steps = [
         *tables,
-        Describe(blocks, [step.outputs[0] for step in tables]),
+        Describe(blocks, [step.outputs[0] for step in tables], params.predictors),
         Join(_rules(settings)),
         *(_preparation(task, settings) for task in tasks),
         CountClasses(tasks),

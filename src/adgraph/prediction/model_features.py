@@ -1,6 +1,6 @@
 """From what was read of new subjects to the features that a saved model takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,14 @@ import pandas as pd
 from adgraph.analyses.fitting.model_files import Description
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.data.assembly import with_facts_of
-from adgraph.data.block import Block
+from adgraph.data.block import Block, Column
 from adgraph.data.checks import in_another_unit, unusable
-from adgraph.data.design import with_scan_facts
+from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.errors import StudyError
 from adgraph.sources.source import FeatureSet
 
-_OF_SCANS = ("head_size", "software")
-# A batch's median is in another unit if it is this many times the usual, or this many SDs away.
+# A value is far off if it is this many times the usual, or a fraction, or this many SDs away.
 _TIMES, _SDS, _FEWEST_TO_JUDGE = 8, 6, 5
 
 
@@ -29,7 +28,7 @@ def model_features(
     people: pd.DataFrame,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
     """The features and covariates of all `people` who have any; and by ID, what was unusable."""
-    usual = pd.DataFrame({"mean": preparation.mean, "sd": preparation.sd}, model.features)
+    usual = usual_values(model, preparation)
     needed, designs = preparation.adjustment.covariates, {d.feature_set: d for d in model.designs}
     tables, covariates, scanned = [], people, set()
     failures: dict[str, str] = {}
@@ -56,7 +55,7 @@ def model_features(
 
     features = pd.concat(tables, axis=1).reindex(columns=model.features).dropna(how="all")
     for name in needed:
-        asked = features.index.isin(scanned) | (name not in _OF_SCANS)
+        asked = features.index.isin(scanned) | (name not in OF_SCANS)
         if name not in covariates and asked.any():
             raise StudyError(f"The model needs each subject's {name}. Give it with --participants.")
         values = covariates.get(name, pd.Series(np.nan, covariates.index))
@@ -78,6 +77,11 @@ def _check_fit(model: Description, block: Block, found: Extraction) -> None:
             f"The model needs {len(absent)} features that these inputs lack, such as {absent[0]}. "
             "Add them, or name another model with --method."
         )
+    if found.block and found.block.fingerprint != block.fingerprint:
+        raise StudyError(
+            f"The model's block {block.name} was measured in another label image. Give that one, "
+            f"with --atlas {block.name}=IMAGE."
+        )
     if {found.head_size_corrected, model.head_size_corrected} == {True, False}:
         raise StudyError(
             "Of these maps and the model's, only one kind is corrected for head size (FSL-VBM's). "
@@ -85,18 +89,24 @@ def _check_fit(model: Description, block: Block, found: Extraction) -> None:
         )
 
 
+def usual_values(model: Description, preparation: Preparation) -> pd.DataFrame:
+    return pd.DataFrame({"mean": preparation.mean, "sd": preparation.sd}, model.features)
+
+
+def far_off(features: pd.DataFrame, usual: pd.DataFrame, columns: Iterable[Column]) -> pd.DataFrame:
+    """A table's columns have no known unit or range, so each is held to the training cohort's."""
+    values = features[[c.name for c in columns if c.origin and not c.is_category]]
+    mean, sd = (usual[name][values.columns] for name in ("mean", "sd"))
+    rescaled = (values.lt(mean / _TIMES) | values.gt(mean * _TIMES)) & (mean > 3 * sd)
+    return rescaled | values.sub(mean).abs().gt(_SDS * sd)
+
+
 def _check_units(features: pd.DataFrame, usual: pd.DataFrame, block: Block) -> None:
-    """A table's columns have no known unit, so each is held to the training cohort's values."""
-    for column in (c for c in block.columns if c.origin and not c.is_category):
-        values = features[column.name].dropna()
-        mean, sd = usual["mean"][column.name], usual["sd"][column.name]
-        if len(values) < _FEWEST_TO_JUDGE:
-            continue
-        median = values.median()
-        rescaled = mean > 2 * sd and not mean / _TIMES < median < mean * _TIMES
-        if rescaled or abs(median - mean) > _SDS * sd:
-            raise StudyError(
-                f"The new subjects' {column.label} has a median of {median:.4g}, but it was "
-                f"{mean:.4g} with an SD of {sd:.2g} in training. Give it in the same unit, from "
-                "the same assay, or leave the column out."
-            )
+    medians = features.median().where(features.count() >= _FEWEST_TO_JUDGE)
+    odd = far_off(medians.to_frame().T, usual, block.columns)
+    for name in odd.columns[odd.to_numpy(bool)[0]]:
+        raise StudyError(
+            f"The new subjects' {block.by_name[name].label} has a median of {medians[name]:.4g}, "
+            f"but it was {usual['mean'][name]:.4g} with an SD of {usual['sd'][name]:.2g} in "
+            "training. Give it in the same unit, from the same assay, or leave the column out."
+        )

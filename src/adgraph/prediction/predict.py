@@ -19,6 +19,7 @@ from adgraph.methods.catalog import METHODS
 from adgraph.params import Data
 from adgraph.pipeline.settings import validated
 from adgraph.prediction.final_models import choose_model
+from adgraph.prediction.model_features import far_off, usual_values
 from adgraph.prediction.new_subjects import (
     NewSubjects,
     as_written,
@@ -41,6 +42,7 @@ def predict(
     adni: Path | str | None = None,
     tables: Mapping[str, Paths] | None = None,
     maps: Mapping[str, Paths] | None = None,
+    atlases: Mapping[str, Path | str] | None = None,
     participants: Path | str | None = None,
     label: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -72,7 +74,8 @@ def predict(
         {name: _listed(paths) for name, paths in features_by_set.items() if paths}
         | {"adni": adni and str(adni), "participants": participants and str(participants)}
         | {"tables": {name: _listed(paths) for name, paths in (tables or {}).items()}}
-        | {"maps": {name: _listed(paths) for name, paths in (maps or {}).items()}},
+        | {"maps": {name: _listed(paths) for name, paths in (maps or {}).items()}}
+        | {"atlases": {name: str(path) for name, path in (atlases or {}).items()}},
     )
     if not (files.has_own_features or adni or participants):
         flags = ", ".join(f"--{name}" for name in (*FEATURE_SETS, "table", "maps"))
@@ -116,8 +119,10 @@ def predict(
     content = read_json(folder / "model.json")
     training = training_people(folder, model, frozen, content.pop("training_people", []))
     same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
+    described = [column for block in subjects.blocks for column in block.columns]
+    odd = far_off(subjects.features, usual_values(model, frozen.preparation), described)
     table = probabilities.add_prefix("p_").assign(
-        unlike_training=frozen.unlike_training(features),
+        unlike_training=frozen.unlike_training(features) | odd.any(axis=1),
         in_training=frozen.members.include(features) | same_id,
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model.method,
@@ -139,7 +144,7 @@ def predict(
         _write_sheets(
             Path(sheets),
             model,
-            [column for block in subjects.blocks for column in block.columns],
+            described,
             probabilities,
             contributions,
             deviations,

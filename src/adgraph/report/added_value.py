@@ -74,7 +74,8 @@ def table(results: Results) -> Blocks:
         "blocks",
         "What each block adds",
         f"Fusion's AUC in %, with paired 95% confidence intervals. {_WHO} Its weight is its share "
-        f"of the kernel in the model of all blocks.{beyond}",
+        f"of the kernel in the model of all blocks. A model without the block counts as no worse "
+        f"than 50.{beyond}",
         [
             {
                 "Task": row.task,
@@ -117,4 +118,5 @@ def _beyond(row: Any) -> SimpleNamespace:
 def _gain(row: Any, others: str, theirs: float) -> str:
     verdict = "" if row.ci_low > 0 else ", which is no clear gain"
     added = wording.with_interval(row.added, row)
-    return f"To {others} ({percent(theirs)}%) it adds {added}{verdict}."
+    score = "no better than chance" if theirs == 0.5 else f"{percent(theirs)}%"
+    return f"To {others} ({score}) it adds {added}{verdict}."

@@ -62,7 +62,6 @@ def _few_label_regions(results: Results) -> Blocks:
 def _nested_cv(results: Results) -> Blocks:
     yield from score_figures.overview(results, "nested-cv")
     yield from _scores_and_tests(results, "nested-cv")
-    yield from scores.permutation(results)
     yield from scores.regression(results)
 
 
@@ -73,6 +72,7 @@ def _nested_cv_regions(results: Results) -> Blocks:
 
 def _generalisation(results: Results) -> Blocks:
     yield from scores.unseen_sites(results)
+    yield from scores.permutation(results)
     for experiment in ("multimodal", "label-ratio", "nested-cv", "leave-site-out"):
         yield from scores.subgroups(results, experiment)
     yield from scores.frozen(results)

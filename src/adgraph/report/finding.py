@@ -203,9 +203,8 @@ def _left_out(results: Results, experiment: str) -> list[str]:
     }
     others = any(c.atlas not in (None, DESIKAN.name) for c in results.columns(experiment).values())
     if regions and not others and not any("Hippocampus" in region for region in regions):
-        mend = "the paper's. desikan68.subcortical in params.yaml adds it"
-        why = "all that the inputs have" if experiment == "multimodal" else mend
-        sentences.append(f"These features lack the hippocampus: they are {why}.")
+        mend = " desikan68.subcortical in params.yaml adds it." * (experiment != "multimodal")
+        sentences.append(f"These features lack the hippocampus.{mend}")
     if scores := dict.fromkeys(name for task in tasks for name in results.withheld[task.folder]):
         where = listed(task.name for task in tasks if results.withheld[task.folder])
         they = "they were" if len(scores) > 1 else "it was"

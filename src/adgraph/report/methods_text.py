@@ -1,6 +1,7 @@
 """A methods section, written from the settings that the study ran with."""
 
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from adgraph.analyses.label_ratio import LabelRatioSettings
@@ -37,7 +38,19 @@ def methods(results: Results) -> Blocks:
         yield Text(_label_ratio(results), "Few labels.")
     if results.runs("nested-cv"):
         yield Text(_nested_cv(results), "Nested cross-validation.")
+    if further := " ".join(_further_tests(results)):
+        yield Text(further, "Further tests.")
     yield Text(_statistics(results), "Statistics.")
+
+
+def _further_tests(results: Results) -> Iterator[str]:
+    if results.runs("leave-site-out"):
+        yield (
+            "The procedure was repeated with each site held out in turn, and these predictions "
+            "were pooled. Their intervals come from a jackknife over sites, if that is wider."
+        )
+    if shuffles := list(results.rows("permutation")["permutations"]):
+        yield f"The whole procedure was tested against {shuffles[0]} shuffles of the labels."
 
 
 def departures(results: Results) -> Blocks:
@@ -91,7 +104,10 @@ def _features(results: Results, experiment: str) -> str:
         types = listed(part.title for part in block.parts)
         where = f" ({block.title})" * (block.title != types)
         described.append(f"{len(block.columns)} {kind} of {types}{where}")
-    return "; ".join(described)
+    gaps = any(column.optional for column in results.columns(experiment).values())
+    return "; ".join(described) + " (any gap was filled from the person's other values)" * (
+        gaps and experiment != "multimodal"
+    )
 
 
 def _names(results: Results, experiment: str) -> str:
@@ -170,14 +186,6 @@ def _nested_cv(results: Results) -> str:
     ]
     if targets := settings.clinical_targets:
         sentences.append(f"Feature selection had {listed(targets)} as targets beside the label.")
-    if results.runs("leave-site-out"):
-        sentences.append(
-            "The procedure was repeated with each site held out in turn, and these "
-            "predictions were pooled. Their intervals come from a jackknife over sites, "
-            "where that is the wider."
-        )
-    if results.runs("permutation"):
-        sentences.append(f"It was tested against {settings.permutations} shuffles of the labels.")
     sentences.append(f"The methods were: {_names(results, 'nested-cv')}.")
     return " ".join(filter(None, sentences))
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Run, Task
-from adgraph.analyses.catalog import ANALYSES
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.block import Block, Column
 from adgraph.methods.catalog import METHODS
@@ -63,6 +62,7 @@ class Results:
         blocks, provenance: By feature set.
         used, withheld: By the task's folder: its blocks, and the scores that were left out as they
             define the diagnosis.
+        lacking: Likewise, the number of people who were left out for having none of its features.
         planted: The feature columns to which the simulator gave atrophy.
     """
 
@@ -78,6 +78,7 @@ class Results:
     blocks: Mapping[str, Block]
     used: Mapping[str, Sequence[Block]]
     withheld: Mapping[str, Sequence[str]]
+    lacking: Mapping[str, int]
     provenance: Mapping[str, Mapping[str, Any]]
     maps: Maps | None
     planted: frozenset[str]
@@ -139,7 +140,8 @@ class Results:
 
     def size(self, row: Any) -> int:
         """The number of people in the task of a summary table's row."""
-        sizes, experiment = self.class_sizes, ANALYSES[row.experiment].experiments[0]
+        runs = (run for run in self.runs(row.experiment) if run.method.name == row.method)
+        sizes, experiment = self.class_sizes, next(runs).task.experiment
         own = (sizes["experiment"] == experiment) & (sizes["task"] == row.task)
         return int(sizes.loc[own, "people"].sum())
 

@@ -10,7 +10,6 @@ from adgraph.data.identity import Conventions
 from adgraph.params import Data, Needs, Params, Section, Words
 from adgraph.sources.adni.measures import marker_block
 from adgraph.sources.adni.source import Adni, AdniMeasures, AdniPeople, AdniScans
-from adgraph.sources.freesurfer.layout import MEASURES
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.own.source import LabelledMaps, Parcellation, Table, own_sets
@@ -32,7 +31,7 @@ _PATHS: dict[str, Any] = dict.fromkeys(FEATURE_SETS, (Words, []))
 AllData = create_model("Data", __base__=Data, **_PATHS)
 # Files under results/features, and rows of summary/blocks.tsv.
 _TAKEN_NAMES = (PARTICIPANTS, "blocks", "simulated_atrophy", "mri", "all", "every", "first")
-_FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity")
+_FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity", "_dates")
 
 
 def feature_sets(params: Params) -> dict[str, FeatureSet]:
@@ -68,6 +67,7 @@ def study_sources(
         conventions := Conventions.of(data),
         codes=data.codes,
         missing_values=data.missing_values,
+        dated=bool(data.tables),
     )
     sources: dict[str, Source[Any]] = {PARTICIPANTS: people}
     sources |= {name: sets[name].source(paths[name], conventions, needs.spreads) for name in sets}
@@ -128,7 +128,7 @@ def _own_contradictions(params: Params) -> Iterator[str]:
     blocks = [each.block() for each in built_in] + [marker_block()] * bool(data.adni)
     taken = [*_TAKEN_NAMES, *FEATURE_SETS, AdniMeasures.key]
     taken += [part.name for block in blocks for part in block.parts]
-    taken += [f"{name}_{kind}" for name in data.parcellations for kind in MEASURES]
+    taken += [part for each in own_sets(params) for part in each.part_names()]
     # Some file systems take no notice of letter case.
     names = [name.casefold() for name in (*taken, *own)]
     for name in dict.fromkeys(own):

@@ -86,6 +86,10 @@ class FeatureSet(Section, ABC):
     def block(self) -> Block:
         """Every column that its source can give, unless the `Extraction` has to say."""
 
+    def part_names(self) -> list[str]:
+        """The blocks that it can give."""
+        return [part.name for part in self.block().parts]
+
     def divides(self, head_size_correction: bool | None) -> bool:
         return self.divide_by_head_size if head_size_correction is None else head_size_correction
 

@@ -24,7 +24,7 @@ from adgraph.pipeline.plan import Plan, make_plan
 from adgraph.pipeline.receipts import read_receipt
 from adgraph.pipeline.settings import Settings, load_settings
 from adgraph.pipeline.stages.extract import Describe, Read, read_people
-from adgraph.pipeline.stages.subset import SUBJECTS, Join, Prepare
+from adgraph.pipeline.stages.subset import LACKING, SUBJECTS, Join, Prepare
 from adgraph.pipeline.stages.train import Fit
 from adgraph.pipeline.step import COHORT, FEATURES, Step
 from adgraph.progress import duration
@@ -143,6 +143,8 @@ def _task_lines(task: Task) -> Iterator[str]:
             p.name: dataset.features[p.features].notna().any(axis=1).sum() for p in dataset.parts
         }
         yield f"  people by block: {', '.join(f'{n} {count}' for n, count in people.items())}"
+    if lacking := len(read_tsv(f"{task.folder}/{LACKING}")):
+        yield f"  left out, as they have none of these: {lacking} people"
     if withheld := read_json(f"{task.folder}/task.json")["withheld"]:
         yield f"  left out, as the diagnosis is made from it: {', '.join(withheld)}"
 

@@ -145,8 +145,10 @@ def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, 
     for name, atlas in request.atlases.items():
         data["atlases"][name] = atlas
         if atlas not in ATLASES:
+            if not Path(atlas).expanduser().is_file():
+                raise StudyError(f"--atlas names {atlas}, which is no file and no built-in atlas.")
             data["atlases"][name] = f"{RAW}/{name}.atlas{''.join(Path(atlas).suffixes[-2:])}"
-            wanted[Path(data["atlases"][name])] = Path(atlas)
+            wanted[Path(data["atlases"][name])] = Path(atlas).expanduser()
     data["blocks"].update({name: _inline(columns) for name, columns in request.blocks.items()})
     data["parcellations"].update(request.parcellations)
     wanted = {at: path for at, path in wanted.items() if links.check_free(folder, at, [path])}

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import pandas as pd
 from adgraph.data import stored
 from adgraph.data.block import Block
 from adgraph.data.extraction import Extraction
+from adgraph.data.guards import check_names
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json, write_tsv
+from adgraph.params import Predictors
 from adgraph.pipeline.step import FEATURES, STATE, Step
 from adgraph.sources.source import PARTICIPANTS, Source
 
@@ -80,6 +83,7 @@ class Describe(Step):
 
     blocks: list[Block]
     tables: list[str]
+    predictors: Predictors
 
     @property
     def outputs(self) -> list[str]:
@@ -87,11 +91,17 @@ class Describe(Step):
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.tables, *map(_as_found, self.blocks)]
+        return [*self.tables, *map(_as_found, self.blocks), *map(_provenance, self.blocks)]
 
     def run(self, out: Path) -> None:
         blocks = tuple(map(_described, self.blocks))
         write_json(stored.BLOCKS.dump_python(blocks), out / Path(BLOCKS).name)
+        unread = (read_json(_provenance(block)).get("left_out", ()) for block in blocks)
+        check_names(self.predictors, blocks, chain(*unread))
+
+
+def _provenance(block: Block) -> str:
+    return f"{FEATURES}/{block.name}_provenance.json"
 
 
 def _as_found(block: Block) -> str:

@@ -8,7 +8,7 @@ from adgraph.analyses.catalog import TABLES
 from adgraph.data.stored import read_dataset
 from adgraph.files import read_json, read_tsv, unguarded
 from adgraph.pipeline.stages.extract import ATROPHY, read_blocks
-from adgraph.pipeline.stages.subset import CLASS_SIZES, SUBJECTS
+from adgraph.pipeline.stages.subset import CLASS_SIZES, LACKING, SUBJECTS
 from adgraph.pipeline.stages.train import RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
@@ -56,6 +56,7 @@ class Report(Step):
             blocks=blocks,
             used={task.folder: read_dataset(task.folder).blocks for task in self.tasks},
             withheld={t.folder: read_json(f"{t.folder}/task.json")["withheld"] for t in self.tasks},
+            lacking={task.folder: len(read_tsv(f"{task.folder}/{LACKING}")) for task in self.tasks},
             provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},
             maps=next(filter(None, map(_maps, blocks)), None),
             planted=frozenset(read_tsv(ATROPHY)["region"] if self.procedure.simulated else ()),

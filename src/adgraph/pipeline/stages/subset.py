@@ -21,6 +21,8 @@ from adgraph.pipeline.stages.extract import BLOCKS, PEOPLE, read_blocks, read_pe
 from adgraph.pipeline.step import COHORT, FEATURES, OneTable, Step
 
 SUBJECTS, CLASS_SIZES = f"{COHORT}/subjects.tsv", f"{COHORT}/tasks.tsv"
+# In a task's folder: those of its feature sets who have none of the features that it takes.
+LACKING = "without_features.tsv"
 
 
 def dataset_files(task: Task) -> list[str]:
@@ -39,7 +41,7 @@ class Join(Step):
 
     @property
     def inputs(self) -> list[str]:
-        kinds = ("", "_excluded", "_similarity", "_visits", "_software")
+        kinds = ("", "_excluded", "_similarity", "_visits", "_software", "_dates")
         tables = (f"{FEATURES}/{name}{kind}.tsv" for name in self.rules.classes for kind in kinds)
         return [*PEOPLE, *tables, BLOCKS]
 
@@ -110,6 +112,9 @@ class Prepare(Step):
             self.standard_labels,
         )
         dataset, withheld = screened(dataset, task.name, self.predictors, self.mmse_header)
+        measured = dataset.features.notna().any(axis=1)
+        dataset, lacking = dataset.take(measured.to_numpy()), measured.index[~measured]
+        write_tsv(lacking.to_frame(index=False), out / LACKING)
         of_maps = {each.head_size_corrected for each in found.values()} - {None}
         stored.write_dataset(
             dataset, out, {"head_size_corrected": next(iter(of_maps), None)}, withheld

@@ -72,12 +72,20 @@ def tasks(results: Results) -> Blocks:
                 "Experiment": ANALYSES[task.experiment],
                 "Task": task.name,
                 "Classes (people)": ", ".join(f"{row.label} ({row.people})" for row in sizes),
-                "Atlas": ", ".join(block.title for block in results.used[task.folder]),
+                "Inputs": ", ".join(block.title for block in results.used[task.folder]),
                 "Features": len(results.features[task.folder]),
             }
         )
     caption = "The first class is the positive one. After Table 1 of Zhu et al."
     yield from Table.of("tasks", "The tasks", caption, rows)
+    if lacking := [
+        f"{count} in {task.name} ({ANALYSES[task.experiment].lower()})"
+        for task in results.all_tasks
+        if (count := results.lacking[task.folder])
+    ]:
+        yield Text(
+            f"Those with none of a task's features took no part in it: {wording.listed(lacking)}."
+        )
 
 
 def sites(results: Results) -> Blocks:

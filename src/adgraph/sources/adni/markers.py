@@ -70,9 +70,20 @@ def _own_values(table: AdniTable, marker: Marker) -> list[float | None]:
         pattern = re.compile(rf"\b{marker.header} *[<>] *(\d+)", re.IGNORECASE)
         limits = map(pattern.search, table.text("COMMENT"))
         return [float(limit[1]) if limit else x for x, limit in zip(values, limits, strict=True)]
-    column, wanted = ("ROINAME", "MetaROI") if marker.table == FDG else ("TRACER", marker.tracer)
-    if wanted is None:
-        return values
+    if marker.table == FDG:  # each scan has a row for the region, and one for its reference
+        scans = list(zip(table.rids, table.dates(*_DATES), strict=True))
+        region, pons = (_where(table, "ROINAME", n, values) for n in ("MetaROI", "Top50PonsVermis"))
+        references = {scan: x for scan, x in zip(scans, pons, strict=True) if x}
+        return [
+            x / references[s] if x and s in references else None
+            for s, x in zip(scans, region, strict=True)
+        ]
+    return _where(table, "TRACER", marker.tracer, values) if marker.tracer else values
+
+
+def _where(
+    table: AdniTable, column: str, wanted: str, values: list[float | None]
+) -> list[float | None]:
     table.require(column)
     own = (header_key(cell) == header_key(wanted) for cell in table.text(column))
     return [value if mine else None for value, mine in zip(values, own, strict=True)]

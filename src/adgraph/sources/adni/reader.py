@@ -25,6 +25,7 @@ _COLUMN_TYPES = {
     "field_strength": "str",
     "software": "str",
     "visit": "str",
+    "date": "str",
     "problem": "str",
 }
 
@@ -69,7 +70,7 @@ def read_adni(
         if run := chosen.get(person):
             people[person] |= {"field_strength": run.field_strength, "software": run.software}
         if at_entry and day:
-            people[person]["visit"] = f"bl{ALSO_CALLED}{day}"
+            people[person] |= {"visit": f"bl{ALSO_CALLED}{day}", "date": str(day)}
 
     if markers:
         return _frame(people), read_markers(tables, days, window_days)

@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from itertools import compress
 from pathlib import Path
 
 from adgraph.errors import StudyError
+from adgraph.sources.tables.dates import read_dates
 from adgraph.sources.tables.numbers import BLANK, read_numbers
 from adgraph.sources.tables.table import Table, header_key, is_missing, read_tables, some_of
 
@@ -53,14 +54,7 @@ _QC_ERRORS = {
 }
 _MISSING_CODE = re.compile(r"-[14](\.0*)?")
 _PTID = re.compile(r"\d{3}_S_(\d{4,5})")
-# ADNI writes ISO dates; a spreadsheet saves them again in its own country's way.
-_DATE_FORMATS = (
-    *(f"{order}/{year}" for order in ("%m/%d", "%d/%m") for year in ("%Y", "%y")),
-    "%d.%m.%Y",
-    "%Y/%m/%d",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-)
+_MEND = "Use the table as it was downloaded, without saving it in a spreadsheet."
 
 
 @dataclass(frozen=True)
@@ -118,7 +112,7 @@ class AdniTable:
 
     def dates(self, *names: str) -> list[date | None]:
         """The date in the first of these columns that has one."""
-        columns = zip(*map(self._dates, names), strict=True)
+        columns = zip(*(read_dates(self.table, n, self.text(n), _MEND) for n in names), strict=True)
         return [next(filter(None, dates), None) for dates in columns]
 
     def refuse(self, name: str, cells: list[str], bad: list[bool], why: str) -> None:
@@ -126,23 +120,8 @@ class AdniTable:
             row = bad.index(True)
             raise StudyError(
                 f"{self.table.name}: line {list(self.table.rows)[row]}: {name} is "
-                f"{cells[row][:40]!r}, {why}. Use the table as it was downloaded, without saving "
-                "it in a spreadsheet."
+                f"{cells[row][:40]!r}, {why}. {_MEND}"
             )
-
-    def _dates(self, name: str) -> list[date | None]:
-        cells = [re.split(r"[ T](?=\d+:)", cell)[0] for cell in self.text(name)]
-        known = _parse_dates(set(cells), "%Y-%m-%d")
-        if others := set(cells) - known.keys() - {""}:
-            readings = [_parse_dates(others, pattern) for pattern in _DATE_FORMATS]
-            best = max(readings, key=len)
-            unreadable = [cell in others and cell not in best for cell in cells]
-            self.refuse(name, cells, unreadable, "which is not a date like the others")
-            rivals = [reading for reading in readings if reading.keys() == best.keys()]
-            unclear = [any(rival.get(cell) != best.get(cell) for rival in rivals) for cell in cells]
-            self.refuse(name, cells, unclear, "where either number could be the month")
-            known |= best
-        return [known.get(cell) for cell in cells]
 
 
 def read_adni_tables(folder: Path, markers: bool = False) -> tuple[dict[str, AdniTable], list[str]]:
@@ -238,13 +217,3 @@ def _keyed(table: Table) -> AdniTable:
     errors = unkeyed.decoded("HAS_QC_ERROR", _QC_ERRORS)
     flagged = {row: error for row, error in enumerate(errors) if error}
     return AdniTable(table, rids, unkeyed.faults | flagged)
-
-
-def _parse_dates(cells: Iterable[str], pattern: str) -> dict[str, date]:
-    dates = {}
-    for cell in cells:
-        try:
-            dates[cell] = datetime.strptime(cell, pattern).date()
-        except ValueError:
-            continue
-    return dates

@@ -18,7 +18,8 @@ _LEVELS_UP = 4  # sub-01/ses-1/anat/mri
 _REPEAT = re.compile(r"_(?:acq|rec|run)-[^_]+")
 _ADNI_IMAGE = re.compile(r"_I\d+$")
 _SCAN_WORDS = re.compile(
-    r"((^|[_.-])(t1w?|mprage|anat|struc|brain|orig|mri|gm|vbm|spm\d*|cat12))+$", re.IGNORECASE
+    r"((^|[_.-])(t1w?|mprage|anat|struc|brain|orig|mri|gm|vbm|spm\d*|cat12|pet|suvr))+$",
+    re.IGNORECASE,
 )
 _VISIT_FOLDER = re.compile(
     r"(ses-.+|(tp|visit)\d+|baseline|bl)$|\d{4}-\d\d-\d\d(?=_|$)", re.IGNORECASE
@@ -29,7 +30,7 @@ def map_scans(
     maps: Sequence[Path], root: Path | None, pattern: str | None = None
 ) -> dict[Path, Scan]:
     """The scan of each map. `root` is the folder that they were found in, if any."""
-    names = {path: _SCAN_WORDS.sub("", kind_of(path).mark.sub("", stem(path))) for path in maps}
+    names = {path: _SCAN_WORDS.sub("", _unmarked(path)) for path in maps}
     realigned = [path for path in maps if not pattern and _is_realigned(path, names[path])]
     # CAT12's longitudinal stream puts an r before every name. Elsewhere an ID may start with one.
     realigned = realigned if len(realigned) == len(maps) else []
@@ -49,6 +50,12 @@ def map_scans(
     )
     scans = by_folder if unnamed else split_months(by_name)
     return scans | {path: scans[path]._replace(longitudinal=True) for path in realigned}
+
+
+def _unmarked(path: Path) -> str:
+    """`p012` is a person, though SPM would so name a map of native space."""
+    name = stem(path)
+    return name if re.match(r"r?[pc]\d", name) else kind_of(path).mark.sub("", name)
 
 
 def _is_realigned(path: Path, name: str) -> bool:

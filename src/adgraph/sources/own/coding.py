@@ -1,6 +1,7 @@
 """Whether a user's column holds numbers, APOE genotypes or a category, and its cells as numbers."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,17 +15,21 @@ from adgraph.sources.tables.source import USUAL_HEADERS
 from adgraph.sources.tables.table import Table, header_key, is_missing, some_of
 
 _MOST_LEVELS = 20
+# Levels are named in the report and in saved models, so one that few people have is not.
+_FEWEST_PEOPLE, _RARE = 5, "(rare)"
 _GENOTYPE = re.compile(r"(?:apo)?[eε]? ?([234]) ?[/_|,-]? ?[eε]? ?([234])(?:\.0)?", re.IGNORECASE)
 _LIKE_A_CODE = re.compile(r"-\d|-?(9{2,}|8{2,}|7{2,})")
+_FEWEST_TO_JUDGE = 5
 _LEAVE_OUT = "If the column is no predictor, list it under predictors.leave_out in params.yaml."
 
 
 @dataclass(frozen=True)
 class Written:
-    """One column of one table. By line: its cells, and what they are as `numbers`."""
+    """One column of one table. By line: the person, the cell, and what that is as a number."""
 
     table: Table
     header: str
+    people: dict[int, str]
     cells: dict[int, str]
     numbers: dict[int, Cell]
 
@@ -67,7 +72,10 @@ def origins_of(column: Sequence[Written]) -> list[Origin]:
             f"{first.table.name}: {first.header} holds {len(levels)} different texts, too many for "
             f"a category. {_LEAVE_OUT}"
         )
-    return [Origin(first.header, level, levels) for level in levels[len(levels) == 2 :]]
+    people = (own.people[line] for own in column for line in own.given)
+    sizes = Counter(level for level, _ in set(zip(first.spelled(cells), people, strict=True)))
+    levels = tuple(sorted({level if sizes[level] >= _FEWEST_PEOPLE else _RARE for level in levels}))
+    return [Origin(first.header, level, levels) for level in levels[len(levels) <= 2 :]]
 
 
 def coded(own: Written, origin: Origin, codes: Mapping[str, Mapping[str, str]]) -> dict[int, Cell]:
@@ -78,6 +86,8 @@ def coded(own: Written, origin: Origin, codes: Mapping[str, Mapping[str, str]]) 
         levels = {plain_code(level): level for level in origin.levels}
         spelled = (plain_code(cell or "") for cell in own.spelled(list(own.given.values())))
         found = {n: [levels[c]] for n, c in zip(own.given, spelled, strict=True) if c in levels}
+        if _RARE in origin.levels:
+            found = {line: [_RARE] for line in own.given} | found
         expected = f"none of the model's categories ({some_of(origin.levels, _MOST_LEVELS)})"
     else:
         matches = {line: _GENOTYPE.fullmatch(cell) for line, cell in own.given.items()}
@@ -98,13 +108,14 @@ def _numbers(own: Written, codes: Mapping[str, Mapping[str, str]]) -> dict[int, 
     numbers = {line: x for line, x in own.numbers.items() if isinstance(x, float)}
     meanings = (m for name, m in codes.items() if header_key(name) == header_key(own.header))
     real = {plain_code(value) for meaning in meanings for value in meaning.values()}
-    suspects = {
-        n for n, x in numbers.items() if _LIKE_A_CODE.fullmatch(f"{x:g}") and f"{x:g}" not in real
-    }
-    if suspects:
-        low, high = values.usual_range(list(numbers.values()))
-        if odd := sorted(line for line in suspects if not low <= numbers[line] <= high):
-            raise own.fault(
-                odd, f"and all others are {low:g} to {high:g}. {values.CODES} {values.REAL}"
-            )
+    distinct = set(numbers.values())
+    suspects = {x for x in distinct if _LIKE_A_CODE.fullmatch(f"{x:g}") and f"{x:g}" not in real}
+    if len(others := distinct - suspects) >= _FEWEST_TO_JUDGE:
+        low, high = min(others), max(others)
+        few = sum(x < 0 for x in suspects) <= 2
+        least = 0 if few and low >= 0 else low - (high - low)
+        odd = {x for x in suspects if not least <= x <= high + (high - low)}
+        if lines := [line for line, x in numbers.items() if x in odd]:
+            why = f"and all others are {low:g} to {high:g}. {values.CODES} {values.REAL}"
+            raise own.fault(lines, why)
     return own.numbers

@@ -1,5 +1,6 @@
 """The sum or the mean of any maps within each region of a label image."""
 
+import hashlib
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -27,7 +28,7 @@ from adgraph.sources.own.source import LabelledMaps
 from adgraph.sources.tables.features import Reading, combine
 from adgraph.sources.tables.table import some_of
 
-_MEND = "Give a label image in the maps' own space, under data.atlases in params.yaml."
+_MEND = "Give a label image in the maps' own space, with --atlas (data.atlases in params.yaml)."
 # Of a region, for it to have a value; and of the regions, for a map to be in the atlas's space.
 _LEAST_SEEN = 0.9
 
@@ -63,7 +64,8 @@ def read_images(
         weights, voxels = overlay(layout.grid), layout.values(stored.reshape(-1), np.float64)
         known = np.isfinite(voxels)
         # Tools write NaN where there is no grey matter, which is nothing to add to a sum.
-        seen = weights @ (known | summed)
+        # In a mean, 0 is what resampling leaves outside the field of view.
+        seen = weights @ ((known & (voxels != 0)) | summed)
         totals = weights @ np.where(known, voxels, 0)
         whole = (seen >= _LEAST_SEEN * regions.sizes) & (totals != 0)
         if whole.mean() < _LEAST_SEEN:
@@ -91,10 +93,15 @@ def read_images(
     plain = Measure(options.name, options.name)
     measure = replace(VOLUME, words=options.name, block=options.name) if summed else plain
     columns = located([Column(n, f"{n} ({options.name})", measure, optional=True) for n in names])
+    fingerprint = hashlib.sha256(
+        regions.labels.tobytes() + regions.grid.affine.tobytes()
+    ).hexdigest()
     return replace(
         found,
         excluded=found.excluded | {person: why for person, (_, why) in failed.items()},
-        block=Block(options.name, options.name, tuple(columns), options.mri or grey_matter),
+        block=Block(
+            options.name, options.name, tuple(columns), options.mri or grey_matter, fingerprint
+        ),
     )
 
 

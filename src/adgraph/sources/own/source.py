@@ -82,6 +82,9 @@ class Parcellation(OwnSet):
     def paths(self, data: Data) -> list[str]:
         return data.paths(Desikan68.key)
 
+    def part_names(self) -> list[str]:
+        return [f"{self.name}_{kind}" for kind in ("volume", "thickness", "area")]
+
     def source(self, paths: list[str], conventions: Conventions, spreads: bool) -> "Parcels":
         return Parcels(self.name, paths, self, conventions)
 
@@ -126,6 +129,7 @@ class LabelledMaps(OwnSet):
 
     def for_new_subjects(self, study: Path, data: Data, block: Block) -> Self:
         atlas = self.atlas if self.atlas in ATLASES else str(study / self.atlas)
+        atlas = data.atlases.get(self.name, atlas)
         statistic = "sum" if block.columns[0].measure.unit else "mean"
         return self.model_copy(update={"atlas": atlas, "statistic": statistic})
 

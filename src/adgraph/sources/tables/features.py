@@ -115,7 +115,7 @@ def combine(
         which = "the baseline" if conventions.visit is None else "the chosen visit"
         notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
     if examples := [" at ".join(filter(None, own[0][:2])) for own in chosen.values()]:
-        decisions.debug(f"The scans taken are those of {some_of(examples, 3)}.")
+        decisions.debug(f"The values taken are those of {some_of(examples, 3)}.")
     visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
     if len(set(visits.values())) > 1:
         notes.append("The scans used do not all have the same visit name.")

@@ -20,7 +20,7 @@ _OF_ROWS = ("sub", "id", "fsid")
 _OF_IMAGES = ("imageid", "imageuid", "imagedataid", "scanid", "mrid", "mrsession", "names")
 ID_HEADERS = (*_OF_PEOPLE, *_OF_ROWS, "rid", "fsidbase", "corner", *_OF_IMAGES)
 _VISITS = ("sessionid", "session", "viscode2", "viscode", "visitid", "visit", "timepoint")
-_DATES = ("examdate", "scandate", "acqdate", "acqtime", "visitdate", "date")
+DATES = ("examdate", "scandate", "acqdate", "acqtime", "visitdate", "date")
 # aparcstats2table and asegstats2table head the IDs with `lh.aparc.thickness` or `Measure:volume`.
 FREESURFER_CORNER = re.compile(r"[lr]haparc\w{0,32}|measure(volume|mean|std|nvoxels)")
 # What pandas, R and spreadsheets add to a header that occurs twice.
@@ -46,7 +46,7 @@ def names_the_row(header: str) -> bool:
     """Whether a column says whose row it is and of when, or only counts the rows."""
     key = header_key(header)
     copied = header_key(_COPY.sub("", header))
-    return is_id_header(copied) or key in (*_VISITS, *_DATES, "", "unnamed0", "index")
+    return is_id_header(copied) or key in (*_VISITS, *DATES, "", "unnamed0", "index")
 
 
 def read_rows(table: Table, ids: int | None = None, visits: int | None = None) -> Rows:
@@ -172,7 +172,7 @@ def _visits(
                 return position, {n: in_name(n, name) for n, name in said(position).items()}
     if column is not None:
         return column, visits
-    if names and (dates := table.find(*_DATES)) is not None:
+    if names and (dates := table.find(*DATES)) is not None:
         return dates, {line: visit_key(cell[:10]) for line, cell in said(dates).items()}
     return None, {line: identity.visit_in(name, scans[line].person) for line, name in names.items()}
 

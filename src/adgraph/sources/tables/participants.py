@@ -12,7 +12,8 @@ from adgraph.data.matching import BETWEEN_SCANS, SCANS, matched
 from adgraph.errors import StudyError
 from adgraph.sources import limits
 from adgraph.sources.tables import values
-from adgraph.sources.tables.id_columns import Rows, decisions, is_id_header, read_rows
+from adgraph.sources.tables.dates import read_dates
+from adgraph.sources.tables.id_columns import DATES, Rows, decisions, is_id_header, read_rows
 from adgraph.sources.tables.source import USUAL_HEADERS
 from adgraph.sources.tables.table import Table, header_key, read_table, some_of
 
@@ -29,6 +30,7 @@ def read_participants(
     codes: Mapping[str, Mapping[str, str]] | None = None,
     missing_values: Collection[str] = (),
     label_optional: bool = False,
+    dated: bool = False,
 ) -> pd.DataFrame:
     """One row a person, indexed by `participant_id` and sorted.
 
@@ -36,7 +38,7 @@ def read_participants(
     the table has; and the further columns `numeric` and `text`. `columns` maps any of these names,
     `participant_id` or `visit` to the table's own header, and `codes` to the meanings of its codes.
     If the rows name visits, a column `visit` has them. People without a row for the visit have no
-    values, and the reason in a column `problem`.
+    values, and the reason in a column `problem`. If `dated`, a column `date` has any of the rows.
     """
     named = {name: name for name in (*numeric, *text) if name not in (*usual, "label")}
     named |= dict(columns) | ({} if label is None else {"label": label})
@@ -69,6 +71,9 @@ def read_participants(
     cells |= values.number_values(table, of_numbers, rows.scans, meanings)
     frame = pd.DataFrame(cells, index=list(table.rows))
     frame = frame.astype({name: float if name in numbers else "str" for name in positions})
+    if dated and (at := table.find(*DATES)) is not None:
+        days = read_dates(table, table.header[at], table.column(at))
+        frame["date"] = pd.Series([day and str(day) for day in days], frame.index, dtype="str")
     return _one_row_each(table, frame, rows)
 
 

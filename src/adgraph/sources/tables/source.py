@@ -47,6 +47,7 @@ class Participants(Source["pd.DataFrame"]):
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
     missing_values: list[str] = field(default_factory=list)
     label_optional: bool = False
+    dated: bool = False
 
     def read(self, threads: int = 1) -> "pd.DataFrame":
         from adgraph.sources.tables.participants import read_participants

@@ -78,7 +78,7 @@ def number_values(
         elif name not in ("head_size", "mmse"):
             real = set(map(plain_code, meanings[position].values()))
             doubted = {n: x for n, x in numbers.items() if plain_code(str(x)) not in real}
-            if odd := _outside(doubted, *usual_range(list(numbers.values())), "all others are"):
+            if odd := _outside(doubted, *_usual_range(list(numbers.values())), "all others are"):
                 problems.append(f"{header} {odd}. Correct the cell. {CODES} {REAL}")
     if problems:
         raise StudyError(*problems)
@@ -93,7 +93,7 @@ def _outside(numbers: Mapping[int, float], low: float, high: float, why: str) ->
     return f"{some_of(odd, 3)}, and {why} {low:g} to {high:g}" if odd else ""
 
 
-def usual_range(numbers: list[float]) -> tuple[float, float]:
+def _usual_range(numbers: list[float]) -> tuple[float, float]:
     """From the median outwards, until most values are in and the nearest of the rest is far off."""
     values, counts = np.unique(numbers, return_counts=True)
     if len(numbers) < 8:
