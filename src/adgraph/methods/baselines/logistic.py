@@ -7,12 +7,13 @@ scikit-learn gives the same fits, but takes over half as long again for a study'
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import lapack
 
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
 from adgraph.methods.splitwise import SplitFits, affine, fit_each
 
 MAX_STEPS = 100
-_TOLERANCE = 1e-10
+_TOLERANCE, _SLOW = 1e-13, 0.1
 _UNSEEN_CLASS_LOGIT = -1e3
 
 
@@ -75,18 +76,27 @@ def _newton(
         loss = np.sum(penalised * point**2) / 2 - np.sum(weights @ (one_hot * logits))
         return float(loss), np.exp(logits)
 
-    loss, probabilities = evaluate(solution)
-    hessian = np.empty((outputs, columns, outputs, columns))
-    for _ in range(MAX_STEPS):
-        gradient = contrasts @ ((probabilities - one_hot).T * weights) @ design
-        gradient += penalised * solution
+    def factorised(probabilities: Floats) -> Floats:
+        """The Hessian's Cholesky factor."""
+        hessian = np.empty((outputs, columns, outputs, columns))
         deviations = contrasts[:, None] - (contrasts @ probabilities.T)[:, :, None]
         for a, b in zip(*np.triu_indices(outputs), strict=True):
             covariance = np.sum(deviations[a] * deviations[b] * probabilities, axis=1)
             hessian[a, :, b] = hessian[b, :, a] = (design.T * (weights * covariance)) @ design
         system = hessian.reshape(solution.size, solution.size) + np.diag(penalised.ravel())
-        step = np.linalg.solve(system, gradient.ravel()).reshape(solution.shape)
-        decrease = np.sum(step * gradient)
+        return np.asarray(lapack.dpotrf(system.T, overwrite_a=True, clean=False)[0])
+
+    loss, probabilities = evaluate(solution)
+    factor, before = factorised(probabilities), np.inf
+    for _ in range(MAX_STEPS):
+        gradient = contrasts @ ((probabilities - one_hot).T * weights) @ design
+        gradient += penalised * solution
+        step = lapack.dpotrs(factor, gradient.ravel())[0].reshape(solution.shape)
+        # The Hessian costs as much as many steps, so it is kept while they gain quickly.
+        if np.sum(step * gradient) > _SLOW * before:
+            factor = factorised(probabilities)
+            step = lapack.dpotrs(factor, gradient.ravel())[0].reshape(solution.shape)
+        before = decrease = np.sum(step * gradient)
         if decrease <= _TOLERANCE * loss:
             return solution - step, True
         for length in 0.5 ** np.arange(40):
