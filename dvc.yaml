@@ -15,7 +15,7 @@ stages:
   extract:
     cmd: ${tools} snakemake extract
     deps: [.fingerprints/extract]
-    params: [data, simulation, aal90, desikan68, adni, cohort, predictors, experiments,
+    params: [data, simulation, aal90, desikan68, adni, cohort, predictors, tasks, experiments,
       label_ratio, nested_cv, confounds]
     outs:
       - results/features: {persist: true}
@@ -35,7 +35,7 @@ stages:
   train:
     cmd: ${tools} snakemake train
     deps: [.fingerprints/train, results/cohort, results/graphs]
-    params: [seed, protocol, device, data, aal90, desikan68, adni, cohort, class_weights,
+    params: [seed, protocol, device, data, aal90, desikan68, adni, cohort, tasks, class_weights,
       top_regions, multimodal, label_ratio, nested_cv, confounds, final_models, compute, methods]
     outs:
       - results/fits: {persist: true}

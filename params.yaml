@@ -20,6 +20,7 @@ data:
   atlases: {} # The label image for each of those, or aal90 or desikan68: {amyloid: aal90}
   statistics: {} # sum or mean for each. Empty: the sum of modulated grey matter, or else the mean
   visit: # Which of a person's visits to take. Empty: the baseline
+  all_visits: false # true makes each visit a row with its own label. A person's visits share their weight
   id_pattern: # If `adgraph check` misreads your IDs, their form: '(?P<person>P\d+)_(?P<visit>.+)'
   headers: {} # New names for headers of any table: {TIV: eTIV, ID: record}
   missing_values: [] # Codes that mean "missing" in the participants table and your tables: [999, -9]
@@ -57,13 +58,20 @@ predictors: # Name a column by its header, or a whole block
   allow: [] # MMSE and CDR define the diagnosis, so they predict it only if named here: [MMSE]
   mri: [] # Your own blocks that come from MRI, for the figure of what MRI adds
 
-tasks: # Classes to tell apart. The first is the positive one, and the last the reference
+# A task is one of these. Names such as ADAS13 are columns of the participants table.
+#   [AD, NC]: classes to tell apart. The first is the positive one, and the last the reference
+#   {continuous: ADAS13}: a number to predict
+#   {time: months, event: dementia}: when an event happens. `event` is 1 if it did, and `time` runs
+#     to it or to the last contact. It may also have a `horizon` (the years by which risks are
+#     scored), a `unit` (years, months, weeks or days), and `since` (a column to subtract from `time`)
+tasks:
   AD-NC: [AD, NC]
   AD-MCI: [AD, MCI]
   NC-MCI: [MCI, NC]
   MCIn-MCIp: [MCIp, MCIn]
   3class: [AD, MCI, NC]
   4class: [AD, MCIp, MCIn, NC]
+  conversion: {time: years_followed, event: conversion, horizon: 3}
 
 experiments: [] # Any of multimodal, label-ratio and nested-cv. Empty: all that the data and the methods allow
 
@@ -88,7 +96,7 @@ label_ratio: # The IDGCN paper's experiment: few labels, everyone's features in 
     lambda2:
 
 nested_cv: # The graph-matching paper's experiment: repeated nested cross-validation
-  tasks: # Empty: every two-class task, except the papers' AD-MCI and MCIn-MCIp
+  tasks: # Empty: every two-class or continuous task, except the papers' AD-MCI and MCIn-MCIp
   repeats: # quick: 1; otherwise 10
   folds: # quick: 5; otherwise 10
   inner_folds: 5 # For tuning. Lower it for a small class
@@ -118,7 +126,7 @@ compute:
 
 # Delete a method to leave it out. A list is a grid, tuned on validation subjects, and a value here
 # wins over the protocol's. docs/settings.md lists every method's settings and grids. To add any
-# scikit-learn classifier:
+# scikit-learn classifier or regressor:
 #   forest: {estimator: sklearn.ensemble.RandomForestClassifier, max_depth: [3, 10]}
 methods:
   idgcn:
@@ -159,7 +167,7 @@ methods:
   lasso-gmv: {}
   fusion:
     prior_sd: # How far the blocks' weights may differ. Near 0 holds them equal
-  logistic:
+  logistic: # Ridge regression for a number, and a Cox model for a time to an event
     C: # Smaller is a stronger L2 penalty
   svm: {}
   demographics: {}

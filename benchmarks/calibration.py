@@ -65,9 +65,10 @@ def partitions_of(design, dataset, seed):
     return splits.site_splits(dataset.strata, dataset.covariates["site"], seed, "")
 
 
-def ridge(features, labels, train):
+def ridge(features, dataset, train):
     """Everyone's evidence for the first class, with classes of equal weight."""
-    weights, target = subject_weights(labels[train], True), 1 - 2.0 * labels[train]
+    labels = dataset.outcome.labels
+    weights, target = subject_weights(dataset, True, train), 1 - 2.0 * labels[train]
     centred = features - np.average(features[train], 0, weights)
     weighted = centred[train].T * weights
     penalty = features.shape[1] * np.eye(features.shape[1])
@@ -75,12 +76,13 @@ def ridge(features, labels, train):
 
 
 def run_of(name, features, task, partitions):
-    labels = task.dataset.outcome.labels
     tested = [np.flatnonzero(each.test) for each in partitions]
     predictions = {
         "split": np.repeat(range(len(tested)), list(map(len, tested))),
         "participant_id": np.concatenate(tested),
-        "score_a": np.concatenate([ridge(features, labels, p.train)[p.test] for p in partitions]),
+        "score_a": np.concatenate(
+            [ridge(features, task.dataset, p.train)[p.test] for p in partitions]
+        ),
         "score_b": 0,
     }
     details = [

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from adgraph import FusionClassifier
 from adgraph.data.assembly import build_dataset
-from adgraph.data.cohort import Rules, build_cohort
+from adgraph.data.cohort import build_cohort
 from adgraph.data.design import Design
 from adgraph.data.identity import USUAL
+from adgraph.data.members import Rules
 from adgraph.data.splits import cross_validation_splits
 from adgraph.params import Selection
 from adgraph.sources.freesurfer.source import Desikan68

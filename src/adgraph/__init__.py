@@ -6,6 +6,8 @@ from typing import Any
 _HOMES = {
     "AGNN": "estimators.graph",
     "FusionClassifier": "estimators.fusion",
+    "FusionRegressor": "estimators.fusion",
+    "FusionSurvival": "estimators.fusion",
     "GCN": "estimators.graph",
     "GLCN": "estimators.graph",
     "IDGCN": "estimators.graph",

@@ -15,7 +15,7 @@ import typer
 
 from adgraph.data.identity import Conventions
 from adgraph.errors import StudyError
-from adgraph.params import Data
+from adgraph.params import Continuous, Data, Measured, TimeToEvent
 from adgraph.sources.catalog import FEATURE_SETS
 
 app = typer.Typer(
@@ -31,6 +31,13 @@ class Protocol(StrEnum):
     quick = "quick"
     standard = "standard"
     paper = "paper"
+
+
+class TimeUnit(StrEnum):
+    years = "years"
+    months = "months"
+    weeks = "weeks"
+    days = "days"
 
 
 FeatureSet = StrEnum("FeatureSet", {name: name for name in FEATURE_SETS})  # type: ignore[misc]
@@ -117,6 +124,16 @@ def _codes(given: list[str]) -> dict[str, dict[str, str]]:
     return codes
 
 
+def _events(given: list[str], unit: TimeUnit | None, since: str | None) -> list[Measured]:
+    pairs = [[name.strip() for name in text.split(":")] for text in given]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise StudyError("Write --time-to-event with two columns, as in months:dementia.")
+    if (unit or since) and not pairs:
+        raise StudyError("--time-unit and --time-since describe --time-to-event. Give it.")
+    how = {"unit": unit and unit.value, "since": since}
+    return [TimeToEvent.model_validate({"time": a, "event": b} | how) for a, b in pairs]
+
+
 def _with_feature_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give the command a flag for each feature set, in place of its `**features`."""
     *own, _ = inspect.signature(command).parameters.values()
@@ -168,6 +185,26 @@ def init(
             help="Classes to tell apart, the positive one first. Default: the papers' tasks.",
         ),
     ] = None,
+    continuous: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A number to predict.")
+    ] = None,
+    time_to_event: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TIME:EVENT",
+            help="Columns with the time to an event or to the last contact, and 1 if it happened.",
+        ),
+    ] = None,
+    time_unit: Annotated[
+        TimeUnit | None, typer.Option(help="Of TIME. Default: as its header says, or else years.")
+    ] = None,
+    time_since: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="If TIME is an age or a date: that of the visit."),
+    ] = None,
+    all_visits: Annotated[
+        bool, typer.Option("--all-visits", help="Make each visit a row, with its own label.")
+    ] = False,
     experiment: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Default: all that the data allow.")
     ] = None,
@@ -180,7 +217,8 @@ def init(
     **features: list[Path] | None,
 ) -> None:
     """Make a study folder: a git and DVC repository with its own params.yaml."""
-    from adgraph.study.create import Request, create_study
+    from adgraph.study.create import create_study
+    from adgraph.study.request import Request
 
     request = Request(
         demo=demo,
@@ -201,6 +239,11 @@ def init(
         maps=_paths("--maps", maps, "amyloid=pet"),
         atlases=_pairs("--atlas", atlas, "amyloid=atlas.nii.gz"),
         tasks=task or [],
+        outcomes=[
+            *(Continuous(continuous=name) for name in continuous or []),
+            *_events(time_to_event or [], time_unit, time_since),
+        ],
+        all_visits=all_visits,
         experiments=list(dict.fromkeys(experiment or [])),
         methods=method or [],
         protocol=protocol.value,
@@ -305,7 +348,8 @@ def predict(
         ),
     ] = None,
     label: Annotated[
-        str | None, typer.Option(help="Their label column. Default: the study's.")
+        str | None,
+        typer.Option(help="Their outcome's column, or TIME:EVENT. Default: the study's."),
     ] = None,
     column: Columns = None,
     visit: Annotated[str | None, typer.Option(help="Default: the study's.")] = None,
@@ -353,7 +397,7 @@ def predict(
 
     tables, images = _paths("--table", table, "csf=csf.csv"), _paths("--maps", maps, "amyloid=pet")
     inputs = chain(*filter(None, features.values()), *tables.values(), *images.values())
-    export.check_output(output, [*inputs, adni, participants], "prediction")
+    export.check_output(output, [*inputs, adni, participants], "(visit\t)?prediction")
     predictions = predict_subjects(
         folder,
         task,

@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.rows import AT, person_of, row_name, visit_of_row
+
 # Users choose these values, so `01` and `NA` must not turn into numbers or gaps.
 TEXT_COLUMNS = (
     *("participant_id", "label", "sex", "site", "held_out_site", "task", "positive"),
-    *("split_group", "software"),
+    *("split_group", "software", "at_visit"),
 )
 # A spreadsheet would run a cell that starts so. An apostrophe before it keeps it text.
 _FORMULA = r"(?=[=@]|[-+](?![\d.]+(e[-+]?\d+)?$))"
@@ -17,18 +19,33 @@ _FORMULA = r"(?=[=@]|[-+](?![\d.]+(e[-+]?\d+)?$))"
 
 def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
     """Read a table back exactly. `text` names further columns that hold users' text."""
-    return pd.read_csv(
+    table = pd.read_csv(
         path,
         sep="\t",
         dtype=dict.fromkeys((*TEXT_COLUMNS, *text), str),
         keep_default_na=False,
         na_values=[""],
     )
+    if "at_visit" in table:
+        visits = table.pop("at_visit").fillna("")
+        table["participant_id"] = list(map(row_name, table["participant_id"], visits))
+    return table
 
 
 def write_tsv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table. Its index becomes the first column if it has a name."""
-    frame.to_csv(path, sep="\t", index=frame.index.name is not None, lineterminator="\n")
+    named = frame.index.name is not None
+    if any(AT in str(row) for row in frame.get("participant_id", frame.index)):
+        frame, named = with_visits_apart(frame.reset_index(drop=not named), "at_visit"), False
+    frame.to_csv(path, sep="\t", index=named, lineterminator="\n")
+
+
+def with_visits_apart(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """With the person alone as `participant_id`, and the rest of each row's name in `column`."""
+    rows, frame = frame["participant_id"], frame.copy()
+    frame["participant_id"] = rows.map(person_of)
+    frame.insert(list(frame).index("participant_id") + 1, column, rows.map(visit_of_row))
+    return frame
 
 
 def guarded(frame: pd.DataFrame) -> pd.DataFrame:

@@ -11,23 +11,27 @@ Floats = NDArray[np.floating[Any]]
 _LEAST_SHRINKAGE, _MOST_FACTORS = 0.5, 100
 
 
-def mean_of_known(values: Floats) -> Floats:
+def mean_of_known(values: Floats, weights: Floats | None = None) -> Floats:
     """NaN for a feature that nobody has."""
-    counts = np.sum(~np.isnan(values), axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(counts, counts, np.nan))
+    known = ~np.isnan(values)
+    weights = np.ones(len(values)) if weights is None else weights
+    counts = weights @ known
+    return np.asarray(weights @ np.where(known, values, 0) / np.where(counts, counts, np.nan))
 
 
 def varies(values: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
 
 
-def scaling(values: Floats, uncorrected: Floats) -> tuple[Floats, Floats]:
+def scaling(
+    values: Floats, uncorrected: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """The mean and SD. Rounding is all that a correction leaves of a feature that it explains.
 
     A feature that nobody has gets an infinite SD, so that its z-score is 0 in whoever does have it.
     """
-    mean = mean_of_known(values)
-    sd = np.sqrt(mean_of_known(np.square(values - mean)))
+    mean = mean_of_known(values, weights)
+    sd = np.sqrt(mean_of_known(np.square(values - mean), weights))
     real = varies(uncorrected) & (sd > 1e-11 * mean_of_known(np.abs(uncorrected)))
     erased = np.isnan(mean) | (varies(uncorrected) & ~real)
     return np.nan_to_num(mean), np.select([real, erased], [sd, np.inf], 1)
@@ -49,8 +53,9 @@ class Filling:
     `factors @ factors.T + I`.
     """
 
-    def __init__(self, training: Floats) -> None:
+    def __init__(self, training: Floats, weights: Floats | None = None) -> None:
         self._training = training
+        self._weights = np.ones(len(training)) if weights is None else weights
 
     @classmethod
     def of_factors(cls, factors: Floats) -> Self:
@@ -63,7 +68,7 @@ class Filling:
         """(features, rank). Most fits meet no gap, and never need them."""
         from scipy.linalg import eigh  # slow to import
 
-        x = np.nan_to_num(self._training)
+        x = np.nan_to_num(self._training) * np.sqrt(self._weights)[:, None]
         used = varies(self._training)
         x *= used / np.linalg.norm(x, axis=0).clip(min=1e-12)
         wide = x.shape[1] > len(x)
@@ -73,7 +78,9 @@ class Filling:
         loadings = x.T @ vectors if wide else vectors * np.sqrt(variances.clip(min=0))
         count = max(used.sum(), 1)
         # The share of the squared correlations that chance explains (Schäfer and Strimmer 2005).
-        chance = count * (count - 1) / len(x) / max(np.square(gram).sum() - count, 1e-12)
+        chance = (
+            count * (count - 1) / self._weights.sum() / max(np.square(gram).sum() - count, 1e-12)
+        )
         shrinkage = np.clip(chance, _LEAST_SHRINKAGE, 0.99)
         rest = max(1 - variances.sum() / count, 0)
         return np.asarray(loadings / np.sqrt(rest + shrinkage / (1 - shrinkage)))

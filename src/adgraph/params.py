@@ -6,14 +6,16 @@ Sources and analyses declare sections of their own, which `pipeline.settings` ad
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast, get_args
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
+    Tag,
     ValidationInfo,
     model_validator,
 )
@@ -52,6 +54,7 @@ SomeWords = Annotated[Words, Field(min_length=1)]
 BlockName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 Protocol = Literal["quick", "standard", "paper"]
 PROTOCOLS = get_args(Protocol)
+CLASS, NUMBER, EVENT = "class", "number", "time to an event"
 S = TypeVar("S", bound="Section")
 
 
@@ -84,6 +87,7 @@ class Data(Section):
     atlases: dict[BlockName, str] = {}
     statistics: dict[BlockName, Literal["sum", "mean"]] = {}
     visit: str | None = None
+    all_visits: bool = False
     id_pattern: Annotated[str, AfterValidator(_has_person)] | None = None
     headers: dict[str, str] = {}
     codes: dict[str, dict[str, str]] = {}
@@ -97,6 +101,59 @@ class Data(Section):
 
     def paths(self, feature_set: str) -> list[str]:
         return list(getattr(self, feature_set))
+
+
+class _OfColumns(Section):
+    @property
+    def columns(self) -> dict[str, str]:
+        return self.model_dump(exclude={"unit", "horizon"}, exclude_none=True)
+
+    def in_columns(self, columns: Mapping[str, str]) -> Self:
+        """With the user's own header for a column such as `age`."""
+        return self.model_copy(update={k: columns.get(n, n) for k, n in self.columns.items()})
+
+
+class Continuous(_OfColumns):
+    """A task that predicts the number in a column."""
+
+    kind: ClassVar[str] = NUMBER
+
+    continuous: str
+
+    @property
+    def headers(self) -> list[str]:
+        return [self.continuous]
+
+
+class TimeToEvent(_OfColumns):
+    """A task that predicts when an event happens. `time`, `event` and `since` name columns."""
+
+    kind: ClassVar[str] = EVENT
+
+    time: str
+    event: str
+    since: str | None = None
+    unit: Literal["years", "months", "weeks", "days"] | None = None
+    horizon: Positive | None = None
+
+    @property
+    def headers(self) -> list[str]:
+        return [self.time, self.event]
+
+
+def _kind_of_task(written: Any) -> str:
+    given = dict(written) if isinstance(written, dict | Section) else None
+    return "[classes]" if given is None else "[number]" if "continuous" in given else "[event]"
+
+
+Measured = Continuous | TimeToEvent
+MEASURED = {"[number]": Continuous, "[event]": TimeToEvent}
+Target = Annotated[
+    Annotated[Words, Field(min_length=2), Tag("[classes]")]
+    | Annotated[Continuous, Tag("[number]")]
+    | Annotated[TimeToEvent, Tag("[event]")],
+    Discriminator(_kind_of_task),
+]
 
 
 class Selection(Section):
@@ -136,13 +193,28 @@ class Params(Section):
     data: Data = Data()
     cohort: Selection = Selection()
     predictors: Predictors = Predictors()
-    tasks: Annotated[dict[Name, Annotated[Words, Field(min_length=2)]], Field(min_length=1)]
+    tasks: Annotated[dict[Name, Target], Field(min_length=1)]
     experiments: Words = []
     class_weights: bool = True
     top_regions: Count = 15
     confounds: Confounds = Confounds()
     compute: Resources = Resources()
     methods: Annotated[dict[Name, dict[str, Any] | None], Field(min_length=1)]
+
+    @property
+    def classes(self) -> dict[str, list[str]]:
+        """Of the tasks that have any."""
+        return {name: task for name, task in self.tasks.items() if isinstance(task, list)}
+
+    @property
+    def outcomes(self) -> dict[str, Measured]:
+        """Of the other tasks."""
+        return {name: task for name, task in self.tasks.items() if not isinstance(task, list)}
+
+    @property
+    def visit_window(self) -> int | None:
+        """In days, if rows are visits."""
+        return self.cohort.window_days if self.data.all_visits else None
 
     def section(self, kind: type[S]) -> S:
         return cast(S, getattr(self, kind.key))

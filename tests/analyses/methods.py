@@ -74,9 +74,17 @@ def finished_run(experiment, method, task, partitions, conditions=PLAIN):
     return FinishedRun(experiment, TaskCohort(experiment, "t", task), method, tables)
 
 
+def cross_validated(name, task, repeats=1, seed=0, conditions=PLAIN, protocol="standard"):
+    """In `multimodal`, for any kind of outcome."""
+    method = built_in(name, protocol).predicting(task.outcome.kind)
+    partitions = splits.cross_validation_splits(task.strata, 5, repeats, seed)
+    return finished_run("multimodal", method, task, partitions, conditions)
+
+
 def added_value(task, partitions):
     """The rows of blocks.tsv, by block."""
-    run = finished_run(AddedValue.name, built_in("fusion"), task, partitions)
+    fusion = built_in("fusion").predicting(task.outcome.kind)
+    run = finished_run(AddedValue.name, fusion, task, partitions)
     return pd.DataFrame(AddedValue.summarise(run, TOP)["blocks"]).set_index("block")
 
 

@@ -25,7 +25,7 @@ from tests.analyses.methods import (
     run_experiment,
     transductive_outcomes,
 )
-from tests.data.people import random_task, relabel, unequal, volumes
+from tests.data.people import labelled, random_task, relabel, unequal, volumes
 
 CORRECTED = Confounds(regress=["age", "sex"], harmonise=True, min_site_size=5)
 
@@ -110,7 +110,7 @@ def test_nested_cv_is_scikit_learns_grid_search():
 
 def test_class_weights_give_each_class_the_same_total():
     train = np.array([1, 1, 1, 1, 0, 0, 0], bool)
-    split = make_split(np.array([0, 1, 1, 1, 0, 1, 0]), train, np.arange(7) // 2 == 2, 0, True)
+    split = make_split(labelled([0, 1, 1, 1, 0, 1, 0]), train, np.arange(7) // 2 == 2, 0, True)
     np.testing.assert_allclose(split.weights[:6], [2, 2 / 3, 2 / 3, 2 / 3, 1, 1])
     assert split.labels[-1] == -1
 
@@ -150,8 +150,6 @@ def test_a_method_says_what_the_study_lacks():
         view(built_in("gm-com"), volumes(task))
     with pytest.raises(NotApplicable, match="the inputs have no thickness"):
         view(built_in("gm-ct"), volumes(task))
-    with pytest.raises(NotApplicable, match="it does not predict a class"):
-        view(built_in("svm").but(outcomes=("number",)), task)
 
 
 def test_shuffled_labels_score_below_the_true_ones():

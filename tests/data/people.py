@@ -8,7 +8,8 @@ import pandas as pd
 from adgraph.atlases import desikan
 from adgraph.data.block import Block, Measure, Origin
 from adgraph.data.dataset import Dataset
-from adgraph.data.outcome import Classes
+from adgraph.data.outcome import Classes, Events, Numbers
+from adgraph.rows import row_name
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.own.columns import columns_of
@@ -25,6 +26,40 @@ def dataset_of(classes, labels, features, covariates):
     keys = pd.DataFrame({"visit": None, "group": features.index}, features.index)
     outcome = Classes(list(classes), np.asarray(labels))
     return Dataset(keys, (block_of(features.columns),), features, covariates, outcome)
+
+
+def with_values(dataset, years=None, happened=None, values=None, horizon=3.0):
+    """With a time to an event, or else a number, as its outcome."""
+    outcome = Numbers.of(values) if years is None else Events.of(years, happened, horizon)
+    return replace(dataset, outcome=outcome)
+
+
+def followed(n=200, seed=0, effect=0.5, leaving=0.2, visits=1):
+    """A time to an event, and each row's true risk by 3 years. Later visits are a year apart."""
+    random, task = np.random.default_rng([seed, 1]), random_task(n, 0, seed)
+    rate = 0.15 * np.exp(effect * (task.features.iloc[:, [0, 1, 10, 11]].sum(axis=1) - 40))
+    onset, last = random.exponential(1 / rate), random.exponential(1 / leaving, n).clip(max=8)
+    years = np.minimum(onset, last)
+    task = repeated(with_values(task, years, onset <= last), np.ceil(years).clip(max=visits))
+    years = task.outcome.values - task.keys["visit"].astype(float).to_numpy()
+    risks = -np.expm1(-3 * rate.to_numpy())[task.people]
+    return replace(task, outcome=replace(task.outcome, values=years)), risks
+
+
+def repeated(dataset, visits):
+    """With so many equal rows of each person."""
+    visits = np.broadcast_to(visits, len(dataset)).astype(int)
+    rows = dataset.take(np.repeat(np.arange(len(dataset)), visits))
+    numbers = [str(number) for count in visits for number in range(count)]
+    names = pd.Index(map(row_name, rows.keys.index, numbers), name="participant_id")
+    tables = {name: getattr(rows, name).set_axis(names) for name in ("features", "covariates")}
+    return replace(rows, **tables, keys=rows.keys.assign(visit=numbers).set_axis(names))
+
+
+def labelled(labels):
+    """With no feature."""
+    nothing = pd.DataFrame(index=range(len(labels)))
+    return dataset_of(map(str, range(max(labels) + 1)), labels, nothing, nothing)
 
 
 def relabel(dataset, labels):

@@ -3,11 +3,12 @@ import pandas as pd
 import pytest
 
 from adgraph.data.assembly import build_dataset
-from adgraph.data.cohort import Rules, build_cohort, check_loss
+from adgraph.data.cohort import build_cohort, check_loss
 from adgraph.data.design import Design
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import match_key
 from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks
+from adgraph.data.members import Rules
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 from tests.data.people import block_of

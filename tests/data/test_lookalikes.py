@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from adgraph.data.assembly import build_dataset
-from adgraph.data.cohort import Rules, build_cohort
+from adgraph.data.cohort import build_cohort
 from adgraph.data.design import Design
 from adgraph.data.extraction import Extraction
 from adgraph.data.lookalikes import joined, look_alikes, same_scans
+from adgraph.data.members import Rules
 from adgraph.params import Selection
 from adgraph.sources.simulator.cohort import simulate
 from tests.analyses.methods import built_in, run_experiment

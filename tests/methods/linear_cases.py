@@ -6,6 +6,7 @@ import numpy as np
 
 from adgraph.analyses.fitting.tuning import make_split
 from adgraph.methods.interface import UNLABELLED, Data, Split
+from tests.data.people import labelled
 
 BETAS = [step / 10 for step in range(11)]
 
@@ -40,13 +41,15 @@ def first(n_train, labels, weighted=False):
 
 def balanced(n_train, labels):
     train = np.arange(len(labels)) < n_train
-    return make_split(labels, train, np.zeros_like(train), 0, class_weights=True)
+    return make_split(labelled(labels), train, np.zeros_like(train), 0, class_weights=True)
 
 
 def hidden(split):
     """The same split with no label but the training subjects'."""
     labels = np.where(split.train, split.labels, UNLABELLED)
-    return Split(labels, split.train, np.zeros_like(split.train), split.weights, split.seed)
+    return Split(
+        labels, split.train, np.zeros_like(split.train), split.weights, split.seed, split.values
+    )
 
 
 def folds(labels, n_folds=5, seed=0):

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.svm import SVC
 
 from adgraph.errors import StudyError
-from adgraph.methods.baselines import anova, classifier, logistic, svm
+from adgraph.methods.baselines import anova, estimator, logistic, svm
 from adgraph.methods.interface import Compute, Data
 from tests.methods.linear_cases import balanced, cohort, first, grid
 
@@ -83,8 +83,8 @@ def test_a_named_forest_is_seeded_by_the_split_and_gets_its_weights():
     split = first(60, labels, weighted=True)
     setting = {"estimator": "sklearn.ensemble.RandomForestClassifier", "n_estimators": 5}
     forest = fit_reference(RandomForestClassifier(5, random_state=split.seed), data, split)
-    scores = classifier.fit_grid(data, [split], [setting], Compute()).scores[0, 0]
-    assert classifier.has_probabilities(setting)
+    scores = estimator.fit_grid(data, [split], [setting], Compute()).scores[0, 0]
+    assert estimator.has_probabilities(setting)
     assert np.isfinite(scores).all()
     assert_allclose(np.exp(scores), forest.predict_proba(data.features), atol=1e-12)
 
@@ -93,15 +93,15 @@ def test_a_named_classifier_without_probabilities_gives_its_decision_values():
     data, labels = cohort()
     split, setting = first(60, labels), {"estimator": "sklearn.linear_model.RidgeClassifier"}
     expected = fit_reference(RidgeClassifier(), data, split).decision_function(data.features)
-    scores = classifier.fit_grid(data, [split], [setting], Compute()).scores[0, 0]
-    assert not classifier.has_probabilities(setting)
+    scores = estimator.fit_grid(data, [split], [setting], Compute()).scores[0, 0]
+    assert not estimator.has_probabilities(setting)
     assert_allclose(scores, np.column_stack([-expected, expected]))
 
 
 def test_a_named_classifier_that_takes_no_weights_still_sees_everyone():
     data, labels = cohort()
     setting = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 1}
-    fits = classifier.fit_grid(data, [first(60, labels, weighted=True)], [setting], Compute())
+    fits = estimator.fit_grid(data, [first(60, labels, weighted=True)], [setting], Compute())
     assert_array_equal(fits.scores[0, 0, :60].argmax(axis=1), labels[:60])
 
 
@@ -116,7 +116,7 @@ def test_a_named_classifier_that_takes_no_weights_still_sees_everyone():
 def test_a_named_classifier_weighs_the_classes_equally_and_only_once(setting):
     labels = np.repeat([0, 1], [14, 46])
     data = Data(np.resize([-1.0, 1.0], (60, 1)), 2)
-    fits = classifier.fit_grid(data, [balanced(60, labels)], [setting], Compute())
+    fits = estimator.fit_grid(data, [balanced(60, labels)], [setting], Compute())
     assert_allclose(np.exp(fits.scores), 0.5, atol=0.01)
 
 
@@ -124,7 +124,7 @@ def test_a_named_classifier_weighs_the_classes_equally_and_only_once(setting):
     ("setting", "message"),
     [
         ({"estimator": "sklearn.svm.SCV"}, "'sklearn.svm.SCV' is not a scikit-learn classifier"),
-        ({"estimator": "sklearn.svm.SVR"}, "is not a scikit-learn classifier"),
+        ({"estimator": "sklearn.cluster.KMeans"}, "is not a scikit-learn classifier"),
         ({"estimator": "math.sqrt"}, "is not a scikit-learn classifier"),
         ({"estimator": "random forest"}, "such as sklearn.ensemble.RandomForestClassifier"),
         ({"estimator": "sklearn.svm.SVC", "kernal": "rbf"}, "'kernal'. Did you mean 'kernel'"),
@@ -135,7 +135,7 @@ def test_a_named_classifier_weighs_the_classes_equally_and_only_once(setting):
 def test_a_wrong_name_or_parameter_is_explained(setting, message):
     data, labels = cohort()
     with pytest.raises(StudyError, match=message):
-        classifier.fit_grid(data, [first(60, labels)], [setting], Compute())
+        estimator.fit_grid(data, [first(60, labels)], [setting], Compute())
 
 
 def test_logistic_converges_on_separable_classes_with_little_penalty():

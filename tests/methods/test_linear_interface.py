@@ -8,19 +8,32 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from adgraph.methods.baselines import anova, classifier, logistic, svm
+from adgraph.methods import newton
+from adgraph.methods.baselines import anova, estimator, logistic, svm
 from adgraph.methods.interface import Compute
 from adgraph.methods.matching import multikernel, multikernel_regression, support_vectors
 from adgraph.methods.rfslda import rfslda
 from tests.methods.linear_cases import cohort, first, folds, grid, hidden, kernel_grid, split_of
 
+
+class Scored:
+    """The multi-kernel regression of the first clinical score."""
+
+    score_new = multikernel_regression.score_new
+
+    @staticmethod
+    def fit_grid(data, splits, settings, compute):
+        splits = [replace(split, values=data.clinical[:, 0]) for split in splits]
+        return multikernel_regression.fit_grid(data, splits, settings, compute)
+
+
 GRIDS = {
     anova: [{}],
-    classifier: grid(estimator="sklearn.linear_model.LogisticRegression", C=[0.1, 1]),
+    estimator: grid(estimator="sklearn.linear_model.LogisticRegression", C=[0.1, 1]),
     logistic: grid(C=[1, 0.1]),
     svm: grid(C=[1, 0.1]),
     multikernel: kernel_grid(lambda1=[0.4, 0.1], lambda3=[1, 0], beta=[0.8, 0.2]),
-    multikernel_regression: kernel_grid(lambda3=0.1, beta=[0.8, 0.2], epsilon=[0.3, 0.1]),
+    Scored: kernel_grid(lambda3=0.1, beta=[0.8, 0.2], epsilon=[0.3, 0.1]),
     rfslda: grid(lambda1=1, lambda2=[1, 10], lambda3=0.1, gamma=1),
 }
 
@@ -69,7 +82,7 @@ def test_a_state_scores_each_subject_as_the_fit_did(model):
     state = fits.states[0][-1]
     alone = model.score_new(state, GRIDS[model][-1], data.features[-1:])
     assert_allclose(alone, fits.scores[0, -1, -1:], atol=1e-12)
-    assert model is classifier or all(isinstance(array, np.ndarray) for array in state.values())
+    assert model is estimator or all(isinstance(array, np.ndarray) for array in state.values())
 
 
 @all_but()
@@ -85,7 +98,7 @@ def test_one_training_subject_in_each_class_and_a_constant_feature_are_fitted(mo
         assert_allclose(fits.importance[..., 0], 0, atol=1e-12)
 
 
-@all_but(anova, multikernel_regression)
+@all_but(anova, Scored)
 def test_a_class_without_training_subjects_is_never_predicted(model):
     data, labels = scored_cohort(n_classes=3)
     fits = model.fit_grid(data, [split_of(labels, labels != 1)], GRIDS[model], Compute())
@@ -95,7 +108,7 @@ def test_a_class_without_training_subjects_is_never_predicted(model):
 @pytest.mark.parametrize(
     ("model", "solver", "limit"),
     [
-        (logistic, logistic, "MAX_STEPS"),
+        (logistic, newton, "MAX_STEPS"),
         (svm, support_vectors, "MAX_STEPS"),
         (multikernel, support_vectors, "MAX_STEPS"),
         (rfslda, rfslda, "MAX_ROUNDS"),
@@ -110,6 +123,7 @@ def test_running_out_of_iterations_is_reported(model, solver, limit, monkeypatch
 
 
 def test_the_models_load_neither_scikit_learn_nor_torch():
-    names = ", ".join(model.__name__ for model in GRIDS if model is not classifier)
+    models = {*GRIDS, multikernel_regression} - {estimator, Scored}
+    names = ", ".join(model.__name__ for model in models)
     code = f"import sys, {names}; sys.exit('sklearn' in sys.modules or 'torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,11 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC, SVR
 
 from adgraph import GraphMatchingSelector
-from adgraph.errors import StudyError
 from adgraph.methods.interface import Compute
 from adgraph.methods.matching import multikernel, multikernel_regression
 from adgraph.methods.matching.kernels import kernel_shares
-from tests.methods.linear_cases import BETAS, cohort, first, kernel_grid, split_of, zscore
+from tests.methods.linear_cases import BETAS, cohort, first, kernel_grid, zscore
 from tests.methods.multikernel_reference import lasso_kernels
 
 
@@ -47,7 +46,7 @@ def test_subcortical_volumes_are_a_third_kernel():
 def test_regression_equals_libsvm_in_the_scores_own_unit(epsilon):
     data, labels = cohort()
     score = 26 - 3 * labels + data.features[:, 3]
-    data, split = replace(data, clinical=score[:, None]), first(70, labels)
+    split = replace(first(70, labels), values=score)
     fits = fit(data, split, multikernel_regression, beta=BETAS, epsilon=epsilon)
     (volume, thickness), _ = lasso_kernels(data, split.train, score[:70], 0.2)
     for k, beta in enumerate(BETAS):
@@ -56,17 +55,6 @@ def test_regression_equals_libsvm_in_the_scores_own_unit(epsilon):
         expected = machine.fit(kernel[:70], zscore(score[:70])).predict(kernel)
         expected = expected * score[:70].std() + score[:70].mean()
         assert_allclose(fits.scores[0, k, :, 0], expected, atol=0.02)
-
-
-def test_regression_learns_only_from_subjects_with_a_score():
-    data, labels = cohort()
-    score = np.where(np.arange(90) < 50, data.features[:, 3] + labels, np.nan)
-    data = replace(data, clinical=score[:, None])
-    with_gaps = fit(data, first(70, labels), multikernel_regression, epsilon=0.1)
-    without = fit(data, first(50, labels), multikernel_regression, epsilon=0.1)
-    assert_array_equal(with_gaps.scores, without.scores)
-    with pytest.raises(StudyError, match="No subject of a training fold has the clinical score"):
-        fit(data, split_of(labels, np.isnan(score)), multikernel_regression, epsilon=0.1)
 
 
 def test_selection_is_the_selectors_on_z_scored_label_and_clinical_scores():

@@ -60,7 +60,7 @@ def test_check_names_the_column_that_would_match_and_what_it_decided(project):
     init(project)
     said = project.call("adgraph", "check", "study", fails=True)
     assert "the person is in 'ID' (0, 1, 2 and 21 more)" in said
-    assert "these columns are neither label nor covariate: code, notes" in said
+    assert "these columns are neither label nor covariate: code, years_followed" in said
     assert "The column 'code' of the participants table holds 24 of those IDs" in said
 
 

@@ -98,10 +98,13 @@ def test_a_written_value_wins_over_the_protocols():
         ({"data": {"adni": "tables", "visit": "m24"}}, "data.adni gives baseline diagnoses"),
         ({"methods": {"own": {"estimator": "a.B", "depth": []}}}, "a setting with no value to try"),
         ({"data": {"adni": "tables"}, "desikan68": {"parcellation": "dkt"}}, "are not DKT"),
-        ({"nested_cv": {"tasks": ["3class"]}}, "3class, which is no two-class task"),
+        ({"nested_cv": {"tasks": ["3class"]}}, "3class, which is no two-class or continuous task"),
         ({"experiments": ["nested_cv"]}, "experiment nested_cv is unknown. Did you mean nested-cv"),
         ({"experiments": ["nested-cv"]}, "experiments names nested-cv, but no method is for it"),
-        ({"tasks": {"t": [*"abc"]}, "methods": {"gm-ct": {}}}, "nested-cv needs a two-class task"),
+        (
+            {"tasks": {"t": [*"abc"]}, "methods": {"gm-ct": {}}},
+            "nested-cv has no task that its methods predict",
+        ),
         ({"label_ratio": {"feature_set": "eeg"}}, "feature_set is eeg, for which data names no"),
     ],
 )

@@ -184,6 +184,8 @@ class Fabricated:
             subjects[f"has_{name}"], subjects[f"{name}_outlier"] = True, subjects.index == 3
             provenance = {"software": {"FreeSurfer 6.0": 30, "FreeSurfer 7.4": 50}, "notes": []}
             write_json(provenance, self.path(f"features/{name}_provenance.json"))
+        write_tsv(self.people, self.path("features/participants.tsv"))
+        write_json({"text": []}, self.path("features/participants.json"))
         write_tsv(subjects, self.path("cohort/subjects.tsv"))
         excluded = {"participant_id": "sub-Q9999", "reason": "sub-Q9999.nii is empty"}
         excluded |= {"feature_set": "all", "category": "unreadable features", "lost": True}

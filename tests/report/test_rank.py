@@ -43,7 +43,7 @@ def test_public_tables_begin_with_their_public_columns(whole, name, columns):
 
 
 def test_every_table_has_rows_and_says_that_it_is_simulated(whole):
-    for name in TABLES:
+    for name in TABLES.keys() - {"calibration", "risk_groups"}:  # which are of other outcomes
         assert set(summary(whole, name)["data"]) == {"simulated"}, name
 
 

@@ -61,13 +61,13 @@ def test_a_constant_feature_has_no_effect_and_is_no_test():
     )
     assert found.loc[first].drop("direction").isna().all()
     np.testing.assert_allclose(found["p_fdr"][1:], rest["p_fdr"])
-    assert separation(constant.features.to_numpy(), task.outcome.labels)[0] == 0
+    assert separation(constant.features.to_numpy(), task.outcome, task.weights)[0] == 0
 
 
 def test_separation_follows_from_the_anovas_f():
     task = random_task(classes=("AD", "MCI", "NC")).take(np.arange(50))
     f, _ = f_classif(task.features, task.outcome.labels)
-    found = separation(task.features.to_numpy(), task.outcome.labels)
+    found = separation(task.features.to_numpy(), task.outcome, task.weights)
     np.testing.assert_allclose(found, 2 * f / (2 * f + 47))
 
 

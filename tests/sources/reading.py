@@ -2,7 +2,7 @@
 
 from adgraph.data.identity import Conventions
 from adgraph.sources.adni.source import Adni
-from adgraph.sources.catalog import adni_sources
+from adgraph.sources.catalog import AllData, adni_sources
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 
@@ -24,7 +24,12 @@ def read_desikan68(paths, thickness_sd=False, **options):
     return _source(Desikan68, paths, thickness_sd, **options).read()
 
 
+def _adni(folder, at_entry, features, spreads, all_visits=False, outcomes=None, **options):
+    data = AllData(adni=str(folder), aal90=["maps"] * at_entry, all_visits=all_visits)
+    return adni_sources(data, Adni(**options), outcomes or {}, features, spreads)
+
+
 def read_adni(folder, at_entry=False, subcortical=False, thickness_sd=False, **options):
     features = Desikan68(subcortical=subcortical)
-    sources = adni_sources(str(folder), Adni(**options), at_entry, features, thickness_sd)
-    return tuple(source.read() for source in sources.values())
+    sources = _adni(folder, at_entry, features, thickness_sd, **options)
+    return sources["participants"].read(), sources["desikan68"].read()

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from adgraph.atlases.desikan import REGIONS
-from adgraph.data.cohort import Rules, build_cohort
+from adgraph.data.cohort import build_cohort
 from adgraph.data.identity import USUAL
+from adgraph.data.members import Rules
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 from adgraph.sources.own.source import Cells, Table

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adgraph.data.cohort import Rules, build_cohort
+from adgraph.data.cohort import build_cohort
 from adgraph.data.identity import Conventions, choose_scans, split_ids
 from adgraph.data.matching import matched
+from adgraph.data.members import Rules
 from adgraph.errors import StudyError
 from adgraph.params import Selection
 from adgraph.sources.maps.offers import gather

@@ -12,6 +12,7 @@ from adgraph.analyses.fitting import model_files
 from adgraph.analyses.fitting.model_files import FORMAT
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
+from adgraph.params import CLASS, EVENT, NUMBER
 from adgraph.pipeline.settings import load_settings
 
 SAVED = Path(__file__).parent / "saved"
@@ -33,6 +34,16 @@ def test_a_saved_model_predicts_as_it_did(model):
     assert list(predict(model)["p_AD"]) == pytest.approx(list(expected), abs=1e-6)
 
 
+@pytest.mark.parametrize("model", sorted(SAVED.glob("*/outcomes/*/")), ids=lambda path: path.name)
+def test_a_saved_model_of_another_outcome_predicts_as_it_did(model):
+    expected = pd.read_csv(model.parent / "expected.tsv", sep="\t")[model.name]
+    table = adgraph.predict(
+        model, model.name.partition("-")[0], participants=model.parent / "people.csv"
+    )
+    assert expected.std() > 0.01
+    assert list(table["prediction"]) == pytest.approx(list(expected), abs=1e-6)
+
+
 def test_the_printed_sign_matters_to_a_saved_idgcn(monkeypatch):
     """So the test above shows that these models have kept it."""
     kept = predict(SAVED / "format1/idgcn")["p_AD"]
@@ -42,8 +53,11 @@ def test_the_printed_sign_matters_to_a_saved_idgcn(monkeypatch):
 
 def test_the_current_format_has_a_model_of_every_kind():
     folder = SAVED / f"format{FORMAT}"
-    kept = {json.loads(path.read_text())["module"] for path in folder.glob("*/model.json")}
-    assert kept == {each.module.rpartition(".")[2] for each in METHODS.values() if each.frozen}
+    kept = {json.loads(path.read_text())["module"] for path in folder.rglob("model.json")}
+    frozen = [
+        m.predicting(kind) for m in METHODS.values() if m.frozen for kind in (CLASS, NUMBER, EVENT)
+    ]
+    assert kept == {each.module.rpartition(".")[2] for each in frozen if each}
 
 
 @pytest.mark.parametrize("params", sorted(SAVED.glob("*/params.yaml")), ids=lambda p: p.parent.name)

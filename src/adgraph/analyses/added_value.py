@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
-from adgraph.analyses.fitting.preparation import fit_preparation
+from adgraph.analyses.fitting.preparation import fit_preparation, plain_data
 from adgraph.analyses.fitting.result import Cost
 from adgraph.analyses.fitting.tuning import make_split
 from adgraph.analyses.multimodal import Multimodal
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes, Events
 from adgraph.data.splits import Partition
+from adgraph.data.visits import person_weights
 from adgraph.gaps import Filling, scaling
 from adgraph.methods.fusion.declared import FUSION
-from adgraph.methods.interface import Compute, Data, Floats, State
+from adgraph.methods.interface import Compute, Floats, State
 from adgraph.methods.method import Method
 from adgraph.params import Params
+from adgraph.rows import person_of
 
 if TYPE_CHECKING:
     from adgraph.scoring.finished_runs import FinishedRun
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
 MRI = "mri"
 # No block of a user's can have a space in its name.
 _DEMOGRAPHICS = {"age": "age and sex", "sex": "age and sex", "site": "the site"}
-_USUAL_MODELS, _CHANCE = 12, 0.5
+_USUAL_MODELS = 12
 
 
 class Models(NamedTuple):
@@ -63,7 +66,11 @@ class AddedValue(Analysis):
         blocks = np.array([column.measure.block_name for column in dataset.columns] + kinds)
         for number, partition in job.partitions.items():
             preparation = fit_preparation(dataset.take(partition.train), job.conditions.confounds)
-            mean, sd = scaling(people[partition.train], people[partition.train])
+            mean, sd = scaling(
+                known := people[partition.train],
+                known,
+                person_weights(dataset.people[partition.train]),
+            )
             z_scores = preparation.z_scores(dataset.features, dataset.covariates)
             z_scores, weights, tables = np.hstack([z_scores, (people - mean) / sd]), {}, []
             for used, model in models.items():
@@ -113,12 +120,19 @@ def _fit(
     job: Training, partition: Partition, z_scores: Floats, blocks: Any
 ) -> tuple[Floats, State | None]:
     """The test subjects' scores, from those with any of these features. Without any, all tie."""
-    outcome = job.dataset.outcome
+    dataset, outcome = job.dataset, job.dataset.outcome
     train = partition.train & ~np.isnan(z_scores).all(axis=1)
-    if min(outcome.take(train).sizes().values()) < 2:
-        return np.zeros((partition.test.sum(), len(outcome.names))), None
-    data = Data(Filling(z_scores[train]).apply(z_scores), len(outcome.names), types=blocks)
-    split = make_split(outcome.labels, train, train & False, 0, job.conditions.class_weights)
+    sizes = [
+        len(set(dataset.people[train & (outcome.labels == k)])) for k in range(len(outcome.names))
+    ]
+    if (sizes[0] if isinstance(outcome, Events) else min(sizes)) < 2:
+        usual = (
+            0 if isinstance(outcome, Classes | Events) else outcome.values[partition.train].mean()
+        )
+        return np.full((partition.test.sum(), len(outcome.names)), usual), None
+    filling = Filling(z_scores[train], person_weights(dataset.people[train]))
+    data = replace(plain_data(dataset, filling.apply(z_scores)), types=blocks)
+    split = make_split(dataset, train, train & False, 0, job.conditions.class_weights)
     middle = job.method.settings[job.method.size // 2]
     fits = job.method.model.fit_grid(data, [split], [middle], Compute(keep_state=True))
     return fits.scores[0, 0, partition.test], fits.states[0][0] if fits.states else None
@@ -127,23 +141,31 @@ def _fit(
 def _rows(run: "FinishedRun") -> Iterator[dict[str, Any]]:
     """Every figure of a row is for the people who have its block."""
     dataset, rows = run.task.dataset, comparisons(run.task.dataset)
+    from adgraph.scoring.yardsticks import DIFFERENCES
+
+    metric, nothing = run.task.yardstick.added, run.task.yardstick.nothing
+    possible = DIFFERENCES.get(metric, (-1, 1))
     numbers, tables = _numbered(rows), dict(list(run.tables["predictions"].groupby("model")))
     for block, models in rows.items():
         columns = [c.name for c in dataset.columns if c.measure.block_name in models.alone]
         people = dataset.features.index[dataset.features[columns].notna().any(axis=1)]
         own = [tables[numbers[model]] for model in models]
         scored = [run.predictions_in(table[table["participant_id"].isin(people)]) for table in own]
-        alone, without, whole, baseline, beyond = (each.score("auc") for each in scored)
+        alone, without, whole, baseline, beyond = (each.score(metric) for each in scored)
         # Cross-validation can score a useless model below chance, which is no gain of the block's.
-        without, baseline = without.at_least(_CHANCE), baseline.at_least(_CHANCE)
+        without, baseline = without.at_least(nothing), baseline.at_least(nothing)
         weights = run.splits.reindex(columns=[f"weight {name}" for name in sorted(models.alone)])
-        row = run.key | {"block": block, "people": len(people), "metric": "auc"}
+        row = run.key | {
+            "block": block,
+            "people": len(set(map(person_of, people))),
+            "metric": metric,
+        }
         row |= {"alone": alone.by_split.mean(), "without": without.by_split.mean()}
         row |= {"weight": weights.mean().sum(min_count=1)}
         added = scored[0].estimate(whole - without)
-        row["added"], (row["ci_low"], row["ci_high"]) = added.mean, added.interval(-1, 1)
+        row["added"], (row["ci_low"], row["ci_high"]) = added.mean, added.interval(*possible)
         if models.demographics:
             added = scored[0].estimate(beyond - baseline)
             row |= {"demographics": baseline.by_split.mean(), "beyond_demographics": added.mean}
-            row["beyond_ci_low"], row["beyond_ci_high"] = added.interval(-1, 1)
+            row["beyond_ci_low"], row["beyond_ci_high"] = added.interval(*possible)
         yield row

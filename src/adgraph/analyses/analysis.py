@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from adgraph.data.design import Design
 from adgraph.errors import StudyError
 from adgraph.methods.method import Method
-from adgraph.params import Confounds, Needs, Params, Section, SomeWords
+from adgraph.params import CLASS, Confounds, Measured, Needs, Params, Section, SomeWords
 from adgraph.sources.source import FeatureSet
 
 if TYPE_CHECKING:
@@ -28,12 +28,23 @@ Summary = Mapping[str, Iterable[dict[str, Any]]]
 
 @dataclass(frozen=True)
 class Task:
-    """Which classes an experiment tells apart, and by which features."""
+    """What an experiment predicts, and by which features: `classes`, or what is `measured`."""
 
     experiment: str
     name: str
     classes: list[str]
     designs: list[Design]
+    measured: Measured | None = None
+
+    @classmethod
+    def of(cls, experiment: str, name: str, params: Params, designs: list[Design]) -> Self:
+        return cls(
+            experiment, name, params.classes.get(name, []), designs, params.outcomes.get(name)
+        )
+
+    @property
+    def kind(self) -> str:
+        return self.measured.kind if self.measured else CLASS
 
     @property
     def feature_sets(self) -> list[str]:
@@ -73,7 +84,10 @@ class Conditions:
     @classmethod
     def of(cls, params: Params, method: Method, **own: Any) -> "Conditions":
         """Without the settings that cannot bear on this method, so that they do not retrain it."""
-        bears = {"neighbours": method.graph, "clinical": method.selects}
+        bears = {
+            "neighbours": method.graph,
+            "clinical": method.selects and method.output != "value",
+        }
         confounds = Confounds() if method.inputs == "demographics" else params.confounds
         return cls(
             params.class_weights, confounds, **{k: own[k] for k in own if bears.get(k, True)}
@@ -154,9 +168,11 @@ class Experiment(Analysis):
     """An analysis that chooses its own tasks and features. Others run on those.
 
     `usual_subjects` is the size of cohort at which its methods' seconds per fit were measured.
+    Unless it `takes_visits`, it has each person's first row alone.
     """
 
     usual_subjects: ClassVar[int]
+    takes_visits: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod

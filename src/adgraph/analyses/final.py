@@ -36,7 +36,8 @@ class Final(Analysis):
     experiments = (LabelRatio.name, NestedCv.name, MULTIMODAL)
     section = FinalSettings
     tables: ClassVar = {
-        name: "experiment task method balanced_accuracy auc brier log_loss calibration_error"
+        name: "experiment task method balanced_accuracy auc brier log_loss calibration_error "
+        "mae rmse r2 c_index"
     }
 
     folds: int
@@ -57,10 +58,11 @@ class Final(Analysis):
             experiment=task.experiment,
             task=task.name,
             designs=task.designs,
+            measured=task.measured,
             readers={n: (sets[n].key, sets[n].model_dump()) for n in task.feature_sets},
             **params.model_dump(include={"adni"}),
             **params.data.model_dump(include=set(Recipe.model_fields) - {"adni"}),
-            **params.cohort.model_dump(include={"standard_labels", "rename"}),
+            **params.cohort.model_dump(include={"standard_labels", "rename", "window_days"}),
         )
         conditions = Conditions.of(
             params,
@@ -80,8 +82,8 @@ class Final(Analysis):
         frozen, validation, cost = freeze(
             job.method, dataset, self.folds, self.seed, job.conditions, job.compute
         )
-        labels = dataset.outcome.labels
-        totals = np.bincount(labels, subject_weights(labels, job.conditions.class_weights))
+        weights = subject_weights(dataset, job.conditions.class_weights)
+        shares = (np.bincount(dataset.outcome.labels, weights) / len(dataset)).round(12)
         head_sizes = dataset.covariates.get("head_size", pd.Series()).dropna()
         description = Description(
             **dict(self.recipe),
@@ -90,8 +92,9 @@ class Final(Analysis):
             features=list(dataset.features.columns),
             blocks=dataset.blocks,
             validation=validation,
-            people=len(dataset),
-            class_shares=dict(zip(job.task.classes, (totals / len(labels)).round(12), strict=True)),
+            horizons=dataset.outcome.horizons.tolist(),
+            people=dataset.people.max() + 1,
+            class_shares=dict(zip(job.task.classes, shares, strict=False)) or None,
             software=sorted(set(dataset.covariates.get("software", pd.Series()).dropna())),
             usual_head_size=head_sizes.median() if len(head_sizes) else None,
             **read_json(f"{job.task.folder}/task.json")["source"],

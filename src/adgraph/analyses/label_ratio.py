@@ -68,6 +68,7 @@ class LabelRatio(Experiment):
     experiments = (LABEL_RATIO,)
     section = LabelRatioSettings
     usual_subjects = 150
+    takes_visits = False  # a person's visits would be each other's neighbours in the graph
 
     top: int
     ranker: bool
@@ -76,7 +77,7 @@ class LabelRatio(Experiment):
     def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]:
         own = params.section(LabelRatioSettings)
         designs = own.designs(cls.name, feature_sets, own.feature_type or "first")
-        return [Task(cls.name, name, classes, designs) for name, classes in params.tasks.items()]
+        return [Task.of(cls.name, name, params, designs) for name in params.classes]
 
     @classmethod
     def splitter(cls, params: Params) -> RatioSplits:

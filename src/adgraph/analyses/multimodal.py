@@ -10,7 +10,7 @@ from adgraph.analyses.training import Training
 from adgraph.data.design import Design
 from adgraph.methods.fusion.declared import FUSION
 from adgraph.methods.method import MULTIMODAL, Method
-from adgraph.params import Count, Folds, Params, Section
+from adgraph.params import EVENT, Count, Folds, Params, Section
 from adgraph.sources.source import FeatureSet
 
 _FEWEST_INNER_FOLDS = 2
@@ -35,15 +35,15 @@ class Multimodal(Experiment):
 
     @classmethod
     def tasks(cls, params: Params, feature_sets: Mapping[str, FeatureSet]) -> list[Task]:
-        """Baselines alone call for it only if they would otherwise miss a block of the user's."""
+        """Baselines alone call for it only if they would otherwise miss a block or a task."""
         data, divide = params.data, params.section(MultimodalSettings).head_size_correction
         own = data.tables or data.blocks or data.parcellations or data.maps
-        if not (own or FUSION.name in params.methods or cls.name in params.experiments):
-            return []
+        wanted = own or FUSION.name in params.methods or cls.name in params.experiments
         designs = [
             Design(name, "every", each.divides(divide)) for name, each in feature_sets.items()
         ]
-        return [Task(cls.name, name, classes, designs) for name, classes in params.tasks.items()]
+        tasks = (Task.of(cls.name, name, params, designs) for name in params.tasks)
+        return [task for task in tasks if wanted or task.kind == EVENT]
 
     @classmethod
     def splitter(cls, params: Params) -> FoldSplits:

@@ -20,7 +20,7 @@ from adgraph.data import splits
 from adgraph.data.dataset import Dataset
 from adgraph.errors import StudyError
 from adgraph.methods.method import NESTED_CV, Method
-from adgraph.params import Count, Folds, Needs, Params, Weight, Whole, Words
+from adgraph.params import CLASS, NUMBER, Count, Folds, Needs, Params, Weight, Whole, Words
 from adgraph.sources.source import FeatureSet
 
 _NOT_IN_THE_PAPER = ("AD-MCI", "MCIn-MCIp")
@@ -43,6 +43,14 @@ class NestedCvSettings(OnFeatures):
     permutations: Whole = 0
 
 
+def predicting(method: Method, kind: str, params: Params) -> Method | None:
+    """The method for this kind of outcome. The paper's regression takes its epsilon from here."""
+    own = method.predicting(kind)
+    if own and own.selects and kind == NUMBER:
+        return own.fixing(epsilon=params.section(NestedCvSettings).epsilon)
+    return own
+
+
 @dataclass(frozen=True)
 class FoldSplits:
     folds: int
@@ -53,9 +61,18 @@ class FoldSplits:
 
     def split(self, dataset: Dataset, task: str) -> list[splits.Partition]:
         needed = splits.needed_for_folds(self.folds, self.inner_folds)
-        splits.check_class_sizes(task, dataset.outcome.names, dataset.strata, needed)
+        if dataset.outcome.kind == CLASS:
+            splits.check_class_sizes(
+                task, dataset.outcome.names, dataset.strata, needed, dataset.people
+            )
+        elif (groups := dataset.groups.max() + 1) < needed:
+            raise StudyError(f"Task {task}: its splits need {needed} people, and it has {groups}.")
         return splits.cross_validation_splits(
-            dataset.strata, self.folds, self.repeats, self.seed, balance=self.balance
+            dataset.strata,
+            self.folds,
+            self.repeats,
+            self.seed,
+            balance=self.balance and dataset.outcome.kind == CLASS,
         )
 
 
@@ -78,15 +95,17 @@ class NestedCv(Experiment):
                 "params.yaml: nested_cv.thickness_scale: own needs FreeSurfer's thickness, which "
                 f"{blocks[0].title} lacks."
             )
-        pairs = [name for name, classes in params.tasks.items() if len(classes) == 2]
+        pairs = [name for name, classes in params.classes.items() if len(classes) == 2]
+        numbers = [name for name, each in params.outcomes.items() if each.kind == NUMBER]
         skipped = _NOT_IN_THE_PAPER if params.cohort.standard_labels else ()
         usual = [name for name in pairs if name not in skipped] or pairs
-        names = usual if own.tasks is None else own.tasks
-        if unfit := ", ".join(name for name in names if name not in pairs):
+        names = usual + numbers if own.tasks is None else own.tasks
+        if unfit := ", ".join(name for name in names if name not in pairs + numbers):
             raise StudyError(
-                f"params.yaml: nested_cv.tasks names {unfit}, which is no two-class task in tasks."
+                f"params.yaml: nested_cv.tasks names {unfit}, which is no two-class or continuous "
+                "task in tasks."
             )
-        return [Task(cls.name, name, params.tasks[name], designs) for name in names]
+        return [Task.of(cls.name, name, params, designs) for name in names]
 
     @classmethod
     def needs(cls, params: Params) -> Needs:

@@ -15,8 +15,8 @@ from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
 from adgraph.data.splits import cross_validation_splits, derive_seed
 from adgraph.methods.method import Method
-from adgraph.params import Params
-from adgraph.scoring.metrics import balanced_accuracy
+from adgraph.params import CLASS, Params
+from adgraph.scoring.yardsticks import YARDSTICKS, as_shown, judged
 
 if TYPE_CHECKING:
     from adgraph.scoring.finished_runs import FinishedRun
@@ -29,7 +29,9 @@ class Permutation(Analysis):
     name = "permutation"
     title = "Permutation test"
     experiments = (NestedCv.name, Multimodal.name)
-    tables: ClassVar = {name: "task method balanced_accuracy null_mean null_95 permutations p"}
+    tables: ClassVar = {
+        name: "task method balanced_accuracy null_mean null_95 permutations p metric score"
+    }
 
     folds: FoldSplits
 
@@ -47,26 +49,28 @@ class Permutation(Analysis):
         )
 
     def run(self, job: Training) -> Tables:
-        own = self.folds
+        own, kind = self.folds, job.dataset.outcome.kind
+        metric = YARDSTICKS[kind].primary
         for number in job.rounds:
             dataset = self._shuffled(job, number) if number else job.dataset
-            accuracies, cost = [], Cost()
+            scores, cost = [], Cost()
             for partition in cross_validation_splits(
-                dataset.strata, own.folds, 1, own.seed, balance=own.balance
+                dataset.strata, own.folds, 1, own.seed, balance=own.balance and kind == CLASS
             ):
                 result = evaluate(job.method, dataset, partition, job.conditions, job.compute)
-                truth = dataset.outcome.labels[partition.test]
-                accuracies.append(balanced_accuracy(truth, result.scores.argmax(axis=-1)))
+                test = dataset.take(partition.test)
+                shown = as_shown(test.outcome, result.scores)
+                scores.append(judged(test.outcome, shown, test.weights)[metric])
                 cost += result.cost
             yield "splits", pd.DataFrame([{"split": number, **vars(cost)}])
-            row = {"permutation": number, "balanced_accuracy": np.mean(accuracies)}
+            row = {"permutation": number, metric: np.nanmean(scores)}
             yield "permutations", pd.DataFrame([row])
 
     def _shuffled(self, job: Training, number: int) -> Dataset:
         """Clinical scores are targets too, so they move with the label. A group gets one label."""
         random = np.random.default_rng(derive_seed(self.folds.seed, "permutation", number))
-        strata, covariates = job.dataset.strata, job.dataset.covariates
-        order = random.permutation(strata.first_rows)[strata.groups]
+        covariates = job.dataset.covariates
+        order = random.permutation(job.dataset.one_of_each_group())[job.dataset.groups]
         moved = {name: covariates[name].to_numpy()[order] for name in job.conditions.clinical}
         outcome = job.dataset.outcome.take(order)
         return replace(job.dataset, outcome=outcome, covariates=covariates.assign(**moved))
@@ -75,10 +79,13 @@ class Permutation(Analysis):
     def summarise(cls, run: "FinishedRun", top: int) -> Summary:
         from adgraph.scoring.statistics import ALPHA, permutation_p
 
-        scores = run.tables["permutations"].groupby("permutation")["balanced_accuracy"].mean()
+        metric = run.task.yardstick.primary
+        scores = run.tables["permutations"].groupby("permutation")[metric].mean()
         observed, null = scores[0], scores.drop(0)
         row = {
-            "balanced_accuracy": observed,
+            metric: observed,
+            "metric": metric,
+            "score": observed,
             "null_mean": null.mean(),
             "null_95": null.quantile(1 - ALPHA),
             "permutations": len(null),

@@ -8,17 +8,17 @@ import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Summary, Tables, Task, Work
 from adgraph.analyses.fitting.inductive import evaluate
-from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
+from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings, predicting
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Numbers
+from adgraph.data.visits import row_weights
 from adgraph.errors import NotApplicable
 from adgraph.methods.method import Method
-from adgraph.params import Needs, Params
+from adgraph.params import NUMBER, Needs, Params
 
 if TYPE_CHECKING:
     from adgraph.scoring.finished_runs import FinishedRun, Rows
-
-_TIMES_AS_SLOW = 4
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,9 @@ class Regression(Analysis):
     @classmethod
     def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
         own = params.section(NestedCvSettings)
-        if not (own.clinical_scores and method.regressor):
+        regressor = predicting(method, NUMBER, params)
+        if not (own.clinical_scores and task.classes and method.selects and regressor):
             return None
-        regressor = method.fixing(epsilon=own.epsilon).but(
-            module=method.regressor,
-            output="value",
-            seconds_per_fit=method.seconds_per_fit * _TIMES_AS_SLOW,
-        )
         work, scores = NestedCv.plan(params, task, regressor), own.clinical_scores
         return replace(work, analysis=cls(scores), fits=work.fits * len(scores))
 
@@ -54,13 +50,13 @@ class Regression(Analysis):
     def run(self, job: Training) -> Tables:
         given = job.dataset.covariates.filter(self.scores).dropna(axis=1, how="all")
         for score, values in given.items():
-            conditions = replace(job.conditions, clinical=[str(score)])
+            dataset = replace(job.dataset, outcome=Numbers.of(values))
             known = values.notna().to_numpy()
             for number, whole in job.partitions.items():
                 partition = replace(whole, train=whole.train & known, test=whole.test & known)
                 if min(job.dataset.outcome.take(partition.train).sizes().values()) < 2:
                     raise NotApplicable(f"too few subjects of one class have a value of {score}")
-                result = evaluate(job.method, job.dataset, partition, conditions, job.compute)
+                result = evaluate(job.method, dataset, partition, job.conditions, job.compute)
                 yield "splits", job.split_row(number, partition, result.cost, result)
                 truth = values[partition.test]
                 rows = {"split": number, "score": score, "participant_id": truth.index}
@@ -77,8 +73,11 @@ def _errors(run: "FinishedRun") -> "Rows":
     predictions = run.tables["predictions"].astype({"truth": float, "prediction": float})
     for score, rows in predictions.dropna(subset="truth").groupby("score"):
         split, pair = rows["split"], rows[["truth", "prediction"]]
-        rmse = (rows["truth"] - rows["prediction"]).pow(2).groupby(split).mean().pow(0.5)
-        centred = pair - pair.groupby(split).transform("mean")
+        weights = rows.groupby("split")["participant_id"].transform(row_weights).astype(float)
+        shares = weights / weights.groupby(split).transform("sum")
+        rmse = (shares * (rows["truth"] - rows["prediction"]) ** 2).groupby(split).sum().pow(0.5)
+        centred = pair - pair.mul(shares, axis=0).groupby(split).transform("sum")
+        centred = centred.mul(shares**0.5, axis=0)
         spread = centred.pow(2).groupby(split).sum().prod(axis=1).pow(0.5)
         varies = pair.groupby(split).nunique().min(axis=1) > 1
         r = centred.prod(axis=1).groupby(split).sum() / spread.where(varies)

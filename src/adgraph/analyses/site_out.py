@@ -9,7 +9,7 @@ from adgraph.analyses.multimodal import Multimodal, cross_validated
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
 from adgraph.data.dataset import Dataset
-from adgraph.data.splits import Partition, site_splits
+from adgraph.data.splits import Partition, Strata, site_splits
 from adgraph.methods.method import Method
 from adgraph.params import Needs, Params
 
@@ -24,7 +24,8 @@ class SiteSplits:
     seed: int
 
     def split(self, dataset: Dataset, task: str) -> list[Partition]:
-        return site_splits(dataset.strata, dataset.covariates["site"], self.seed, task)
+        strata = Strata(dataset.outcome.labels, dataset.groups)
+        return site_splits(strata, dataset.covariates["site"], self.seed, task)
 
 
 @dataclass(frozen=True)

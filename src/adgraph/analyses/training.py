@@ -12,10 +12,12 @@ from adgraph.analyses.analysis import Conditions, Tables, Task
 from adgraph.analyses.fitting.result import Cost, Result
 from adgraph.data.confounds import corrected
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes, Events
 from adgraph.data.splits import Partition
 from adgraph.methods.interface import Compute, Floats, Graph
 from adgraph.methods.method import Method
 from adgraph.scoring.separation import separation
+from adgraph.scoring.yardsticks import as_shown
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,21 @@ class Training:
             yield "predictions", self.predictions(number, result.scores, logits)
 
     def predictions(self, number: int, scores: Floats, logits: bool) -> pd.DataFrame:
-        """A row for each of the split's test subjects. Logits are written as probabilities."""
-        outcome, test = self.dataset.outcome, self.partitions[number].test
-        classes, scores = np.array(outcome.names), scores.astype(float)
-        shown = softmax(scores, axis=1) if logits else scores
-        rows = {
-            "split": number,
-            "participant_id": self.dataset.features.index[test],
-            "truth": classes[outcome.labels[test]],
-            "prediction": classes[scores.argmax(axis=1)],
-        }
-        rows |= {f"score_{name}": column for name, column in zip(classes, shown.T, strict=True)}
+        """A row for each of the split's test subjects. Logits are written as probabilities.
+
+        For an event, the `truth` is the years followed, and the `prediction` the risk by the
+        horizon.
+        """
+        test = self.partitions[number].test
+        outcome, scores = self.dataset.outcome.take(test), scores.astype(float)
+        rows = {"split": number, "participant_id": self.dataset.features.index[test]}
+        if isinstance(outcome, Classes):
+            classes, shown = np.array(outcome.names), softmax(scores, axis=1) if logits else scores
+            rows |= {"truth": classes[outcome.labels], "prediction": classes[scores.argmax(axis=1)]}
+            rows |= {f"score_{name}": own for name, own in zip(classes, shown.T, strict=True)}
+        else:
+            rows |= {"truth": outcome.values, "prediction": as_shown(outcome, scores)[:, 0]}
+            rows |= {"event": outcome.happened.astype(int)} if isinstance(outcome, Events) else {}
         return pd.DataFrame(rows)
 
     def split_row(
@@ -78,7 +84,7 @@ class Training:
         """Among the subjects whose labels the method saw, on the features as it saw them."""
         known = self.dataset.take(partition.train | partition.validation)
         values = corrected(known, self.conditions.confounds)
-        return separation(values, known.outcome.labels)
+        return separation(values, known.outcome, known.weights)
 
     def _by_feature(self, number: int, values: Floats) -> pd.DataFrame:
         row = pd.DataFrame(values[None], columns=self.dataset.features.columns)

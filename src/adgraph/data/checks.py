@@ -10,6 +10,7 @@ from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.lookalikes import same_scans
 from adgraph.data.visits import other_visits
+from adgraph.rows import person_of
 
 _MM3_PER_LITRE = 1e6
 _ANOTHER_UNIT = 3
@@ -98,19 +99,19 @@ def identifying(measures: pd.DataFrame, block: Block) -> pd.DataFrame:
     return values.dropna() if values.shape[1] >= _TELLING_COLUMNS else values[:0]
 
 
-def duplicated(features: pd.DataFrame, labels: pd.Series) -> dict[str, Failure]:
+def duplicated(features: pd.DataFrame, outcomes: pd.DataFrame) -> dict[str, Failure]:
     """One scan under several IDs would be on both sides of a split.
 
-    The first ID stays if their labels agree; otherwise nobody knows whose scan it is.
+    The first ID stays if their outcomes agree; otherwise nobody knows whose scan it is.
     """
     failed = {}
     for rows in same_scans(features.to_numpy(float)):
         ids = list(features.index[rows])
-        agree = labels[ids].nunique() == 1
-        for subject in ids[agree:]:
-            twin = next(other for other in ids if other != subject)
-            reason = f"same features as {twin}" + ("" if agree else ", but another label")
-            failed[subject] = Failure("identical features", reason)
+        agree = bool((outcomes.loc[ids].nunique() <= 1).all())
+        for subject in (s for s in ids if not (agree and person_of(s) == person_of(ids[0]))):
+            if twin := next((s for s in ids if person_of(s) != person_of(subject)), None):
+                reason = f"same features as {twin}" + ("" if agree else ", but another label")
+                failed[subject] = Failure("identical features", reason)
     return failed
 
 

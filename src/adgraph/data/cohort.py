@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from adgraph.data.block import Block
@@ -13,14 +11,22 @@ from adgraph.data.checks import Failure, duplicated, identifying, in_another_uni
 from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out
-from adgraph.data.labels import class_of_label, label_names
+from adgraph.data.joining import joinable
 from adgraph.data.lookalikes import joined, look_alikes
-from adgraph.data.matching import SCANS, matched, respelled, rows_for
-from adgraph.data.visits import other_dates
+from adgraph.data.matching import SCANS
+from adgraph.data.members import (
+    Exclusion,
+    Rules,
+    choose_members,
+    not_selected,
+    of_task,
+    with_labels,
+)
+from adgraph.data.outcome_columns import has_outcome, outcome_columns
+from adgraph.data.visits import other_dates, people_of
 from adgraph.errors import StudyError
-from adgraph.params import Selection
+from adgraph.rows import person_of
 
-_NOT_SELECTED = "not selected"
 # People with one value here are on one side of every split.
 GROUP = "split_group"
 
@@ -31,32 +37,6 @@ def membership(feature_set: str) -> str:
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Who belongs in the cohort.
-
-    `classes` lists, for each feature set, the classes of the tasks that run on it. `needed` names
-    the columns that a subject cannot do without. A `registry` lists people whether or not they
-    were scanned, so those without features are no loss. `use_head_size` names feature sets.
-    Someone must have a value in each column of `present`.
-    """
-
-    selection: Selection
-    classes: Mapping[str, Sequence[Sequence[str]]]
-    needed: Sequence[str] = ()
-    registry: bool = False
-    use_head_size: Sequence[str] = ()
-    present: Sequence[str] = ()
-
-
-class Exclusion(NamedTuple):
-    participant_id: str
-    reason: str
-    feature_set: str
-    category: str
-    lost: bool
-
-
-@dataclass(frozen=True)
 class Cohort:
     """`subjects` has everyone used, with the `membership` of each feature set."""
 
@@ -64,45 +44,28 @@ class Cohort:
     exclusions: pd.DataFrame
 
     def counts(self) -> dict[str, int]:
-        unused = self.exclusions[~self.exclusions["participant_id"].isin(self.subjects.index)]
-        lost = unused.groupby("participant_id")["lost"].any()
-        return {
-            "people": len(self.subjects) + len(lost),
-            "used": len(self.subjects),
+        """Of people, but for the `visits` in use."""
+        used, people = set(map(person_of, self.subjects.index)), self.exclusions["participant_id"]
+        people = people.map(person_of)
+        lost = self.exclusions["lost"].groupby(people).any().drop(list(used), errors="ignore")
+        counts = {
+            "people": len(used) + len(lost),
+            "used": len(used),
             "not_selected": len(lost) - int(lost.sum()),
             "excluded": int(lost.sum()),
         }
+        return counts | ({"visits": len(self.subjects)} if len(self.subjects) > len(used) else {})
 
     def describe(self) -> str:
         counts = self.counts()
         reasons = Counter(self.exclusions.loc[self.exclusions["lost"], "category"])
         why = ", ".join(f"{category}: {count}" for category, count in reasons.most_common())
+        visits = f" at {counts['visits']} visits" if "visits" in counts else ""
         return (
-            f"{counts['people']} people: {counts['used']} used, {counts['not_selected']} not "
+            f"{counts['people']} people: {counts['used']} used{visits}, {counts['not_selected']} "
+            "not "
             f"selected, {counts['excluded']} excluded" + (f" ({why})" if why else "")
         )
-
-
-def joinable(
-    participants: pd.DataFrame, extractions: Mapping[str, Extraction]
-) -> dict[str, Extraction]:
-    """Each with its IDs spelled as in the participants table, or else as in an earlier set."""
-    found = {}
-    others: list[str] = []
-    for name, each in extractions.items():
-        rows = rows_for(each, participants)
-        rest = [s for s in each.ids if s not in rows]
-        if rest and not rows:
-            raise StudyError(
-                f"No ID of the {name} inputs ({', '.join(rest[:3])}) is in the participants table "
-                f"({', '.join(participants.index[:3])}). `adgraph check` looks for a column that "
-                "would match. If the IDs hold more than the person, set data.id_pattern in "
-                "params.yaml."
-            )
-        spelling = matched(rest, others)
-        others += [subject for subject in rest if subject not in spelling]
-        found[name] = respelled(each, rows | spelling)
-    return found
 
 
 def build_cohort(
@@ -112,48 +75,24 @@ def build_cohort(
     rules: Rules,
 ) -> Cohort:
     selection = rules.selection
-    found = joinable(participants, extractions)
+    if rules.all_visits and not participants.index.map(person_of).has_duplicates:
+        raise StudyError(
+            "data.all_visits needs a row for each visit, with its own label, but nobody has more "
+            "than one among the participants. Add the rows, or set it to false in params.yaml."
+        )
+    found = joinable(participants, extractions, blocks, rules.visit_window)
     # Readers may know the software. What describes a scan is looked for in each feature set.
     columns = [name for name in rules.needed if name != "software"]
     _require_columns(participants, [*selection.where, *columns], rules.present)
     needed = [name for name in columns if name not in OF_SCANS]
-    present = {name: set(each.ids) for name, each in found.items()}
-    everyone = sorted(set(participants.index).union(*present.values()))
+    everyone = sorted(set(participants.index).union(*(each.ids for each in found.values())))
 
     filtered = filtered_out(everyone, participants, selection.where, selection.leave_out)
-    kept = participants[~participants.index.isin(list(filtered))]
-    names = label_names(
-        kept["label"].dropna(),
-        standard=selection.standard_labels,
-        rename=selection.rename,
-        classes={name for tasks in rules.classes.values() for task in tasks for name in task},
-    )
-    kept = kept.assign(label=kept["label"].map(names))
-    wanted = {
-        name: {
-            label
-            for task in tasks
-            for label in class_of_label(task, standard=selection.standard_labels)
-        }
-        for name, tasks in rules.classes.items()
-    }
-
-    exclusions = []
-    members: dict[str, list[str]] = {name: [] for name in found}
-    rows = kept.to_dict("index")
-    for subject in everyone:
-        has = [name for name in found if subject in present[name]]
-        if reason := filtered.get(subject):
-            exclusions.append(_not_selected(subject, reason))
-        elif rules.registry and not has:
-            exclusions.append(_not_selected(subject, "no scan among the inputs"))
-        elif exclusion := _person_exclusion(subject, rows.get(subject), has, wanted, needed):
-            exclusions.append(exclusion)
-        else:
-            for name in has:
-                if rows[subject]["label"] in wanted[name]:
-                    members[name].append(subject)
-
+    kept = with_labels(participants[~participants.index.isin(list(filtered))], rules)
+    exclusions = [not_selected(subject, reason) for subject, reason in filtered.items()]
+    rest = [subject for subject in everyone if subject not in filtered]
+    members, unwanted = choose_members(rest, kept, found, blocks, rules, needed)
+    exclusions += unwanted
     alike = []
     for name, extraction in found.items():
         late = other_dates(kept.loc[members[name]], extraction.dates, selection.window_days)
@@ -164,6 +103,8 @@ def build_cohort(
         used = extraction.features.loc[[s for s in members[name] if s not in failed]]
         kept[membership(name)] = kept.index.isin(used.index)
         telling = identifying(used, blocks[name])
+        # Many visits of few people would make strangers pass for look-alikes.
+        telling = telling[~telling.index.map(person_of).duplicated()]
         alike += [telling.index[rows] for rows in look_alikes(telling.to_numpy())]
     subjects = kept[kept[list(map(membership, found))].any(axis=1)].sort_index()
     return Cohort(
@@ -187,27 +128,35 @@ def _failures(
     measures = found.features.loc[people.index.drop(list(failed))]
     failed |= in_another_unit(measures, measures.median(), block)
     measures = measures.drop(index=list(failed), errors="ignore")
-    return failed | duplicated(identifying(measures, block), people["label"])
+    return failed | duplicated(
+        identifying(measures, block), people[["label", *outcome_columns(people)]]
+    )
 
 
 def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
     """Each family, and each set of brains that look like one, is named for its first member."""
-    groups = [subjects.index.get_indexer(ids) for ids in alike]
+    people = subjects[~subjects.index.map(person_of).duplicated()].rename(index=person_of)
+    groups = [people.index.get_indexer(ids.map(person_of)) for ids in alike]
     if "family" in subjects:
-        for family, rows in subjects.groupby("family").indices.items():
+        for family, ids in subjects.groupby("family").groups.items():
+            rows = people.index.get_indexer(ids.map(person_of).unique())
             # More than a test fold holds.
-            if len(rows) > max(10, len(subjects) / 5):
+            if len(rows) > max(10, len(people) / 5):
                 raise StudyError(
-                    f"{len(rows)} of {len(subjects)} people are in the family {family!r}, too "
+                    f"{len(rows)} of {len(people)} people are in the family {family!r}, too "
                     "many to keep on one side of every split. If it stands for no relatives, say "
                     f"so in params.yaml, with data.codes: {{family: {{{family}: n/a}}}}."
                 )
-            groups.append(np.asarray(rows))
-    return subjects.assign(**{GROUP: subjects.index[joined(len(subjects), groups)]})
+            groups.append(rows)
+    return subjects.assign(
+        **{GROUP: people.index[joined(len(people), groups)[people_of(subjects.index)]]}
+    )
 
 
-def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> None:
-    """Stop if too much of the whole cohort, or of one feature set's, is lost."""
+def check_loss(
+    cohort: Cohort, feature_sets: Sequence[str], max_loss: float, tasks: Sequence[str] = ()
+) -> None:
+    """Stop if too much is lost of the whole cohort, of one feature set's, or of one of `tasks`."""
     lost = cohort.exclusions[cohort.exclusions["lost"]]
     unused = lost[~lost["participant_id"].isin(cohort.subjects.index)]
     losses = {"the cohort": (unused, len(cohort.subjects))} | {
@@ -217,6 +166,10 @@ def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> 
         )
         for name in feature_sets
     }
+    for task in tasks:
+        used = has_outcome(cohort.subjects, task).sum()
+        losses[f"the {of_task(task)}"] = lost[lost["feature_set"] == of_task(task)], used
+    unit = "visits" if "visits" in cohort.counts() else "people"
     for name, (rows, used) in losses.items():
         count = rows["participant_id"].nunique()
         if count > max_loss * (count + used):
@@ -226,7 +179,7 @@ def check_loss(cohort: Cohort, feature_sets: Sequence[str], max_loss: float) -> 
                 for category, group in rows.groupby("category")
             )
             raise StudyError(
-                f"{count} of {count + used} people in {name} would be lost, which is over "
+                f"{count} of {count + used} {unit} in {name} would be lost, which is over "
                 f"{max_loss:.0%}. {causes}. Mend the inputs, or raise cohort.max_loss in "
                 "params.yaml to go on without them."
             )
@@ -244,34 +197,3 @@ def _require_columns(
     ]
     if problems:
         raise StudyError(*problems)
-
-
-def _not_selected(subject: str, reason: str) -> Exclusion:
-    return Exclusion(subject, f"{_NOT_SELECTED}: {reason}", "all", _NOT_SELECTED, False)
-
-
-def _person_exclusion(
-    subject: str,
-    row: Mapping[Any, Any] | None,
-    has: Sequence[str],
-    wanted: Mapping[str, set[str]],
-    needed: Sequence[str],
-) -> Exclusion | None:
-    """Why someone is in no feature set's cohort, whatever their features are."""
-    if row is None:
-        return Exclusion(
-            subject, "no label: not in the participants table", "all", "no label", True
-        )
-    if pd.isna(row["label"]):
-        why = row["problem"] if pd.notna(row.get("problem")) else "the cell is empty"
-        return Exclusion(subject, f"no label: {why}", "all", "no label", True)
-    if not any(row["label"] in wanted[name] for name in has or wanted):
-        return _not_selected(subject, f"the label {row['label']} is in no task on their features")
-    if not has:
-        return Exclusion(
-            subject, "no features: no file or row has this ID", "all", "no features", True
-        )
-    if missing := [column for column in needed if pd.isna(row[column])]:
-        reason = f"no {missing[0]}, which params.yaml uses"
-        return Exclusion(subject, reason, "all", "missing covariate", True)
-    return None

@@ -13,8 +13,9 @@ from adgraph.data.block import Block
 from adgraph.data.combat import combat
 from adgraph.data.dataset import Dataset
 from adgraph.data.extraction import Extraction
+from adgraph.data.visits import row_weights
 from adgraph.errors import StudyError
-from adgraph.gaps import alike_rows
+from adgraph.gaps import alike_rows, mean_of_known
 from adgraph.params import Confounds
 
 Floats = NDArray[np.floating[Any]]
@@ -69,7 +70,8 @@ def fit_adjustment(
     levels = {name: sorted(covariates[name].dropna().unique()) for name in text}
     sites = harmonised_sites(covariates, confounds)
     design = _design_matrix(covariates, regress, levels)
-    centre = pd.DataFrame(design).mean().to_numpy(float)
+    weights = row_weights(covariates.index)
+    centre, root = mean_of_known(design, weights), np.sqrt(weights)[:, None]
     design = np.nan_to_num(design - centre)
 
     # With the sites in the model, a site's effect is not mistaken for that of its subjects' age.
@@ -79,8 +81,8 @@ def fit_adjustment(
     slopes, known = np.zeros((len(centre), features.shape[1])), ~np.isnan(features)
     for columns in alike_rows(known.T) if regress else ():
         rows = known[:, columns[0]]
-        if rows.sum() > len(centre) + 1:
-            solution = np.linalg.lstsq(model[rows], features[rows][:, columns])[0]
+        if weights @ rows > len(centre) + 1:
+            solution = np.linalg.lstsq((root * model)[rows], (root * features[:, columns])[rows])[0]
             slopes[:, columns] = solution[: len(centre)]
 
     scale, shift = np.multiply.outer([1.0, 0.0], np.ones((len(sites) + 1, features.shape[1])))
@@ -90,8 +92,10 @@ def fit_adjustment(
     for number in set(of_block) - {-1} if sites else ():
         own = of_block == number
         residuals = features[:, own] - design @ slopes[:, own]
-        by_site = [residuals[rows] for rows in members]
-        scale[:-1, own], shift[:-1, own] = combat(by_site, confounds.min_site_size)
+        by_site: list[Floats] = [residuals[rows] for rows in members]
+        scale[:-1, own], shift[:-1, own] = combat(
+            by_site, confounds.min_site_size, [weights[rows] for rows in members]
+        )
     return Adjustment(regress, levels, sites, centre, slopes, scale, shift, list(confounds.batch))
 
 
@@ -110,7 +114,12 @@ def harmonised_sites(covariates: pd.DataFrame, confounds: Confounds) -> list[str
     """The sites large enough to estimate, if there are at least two."""
     if not confounds.harmonise:
         return []
-    sizes = batches(covariates, confounds.batch).value_counts()
+    sizes = (
+        pd.Series(row_weights(covariates.index))
+        .groupby(batches(covariates, confounds.batch).to_numpy())
+        .sum()
+        .round(9)
+    )
     sites = sorted(sizes.index[sizes >= confounds.min_site_size])
     return sites if len(sites) > 1 else []
 
@@ -128,6 +137,11 @@ def check_confounds(
             f"Task {task}: confounds.regress names head_size, which its inputs lack. Add a "
             "head_size column to the participants table, or take it off the list in params.yaml."
         )
+    if absent := [name for name in confounds.regress if name not in covariates]:
+        raise StudyError(
+            f"Task {task}: confounds.regress names {absent[0]}, which is its outcome. Take it off "
+            "the list in params.yaml, or give the task a study of its own."
+        )
     if not confounds.harmonise:
         return
     by_site = pd.crosstab(batches(covariates, confounds.batch).to_numpy(), labels)
@@ -141,6 +155,8 @@ def check_confounds(
             "In params.yaml, lower confounds.min_site_size, name coarser columns (such as "
             "field_strength and software) as confounds.batch, or set confounds.harmonise: false."
         )
+    if by_site.shape[1] < 2:
+        return
     others = by_site.rsub(by_site.sum(axis=1), axis=0)
     overlap = np.minimum(by_site / by_site.sum(), others / others.sum()).sum(axis=0).min()
     if overlap < _LEAST_OVERLAP:

@@ -12,6 +12,8 @@ from adgraph.data.block import Block
 class Extraction:
     """Everyone found is in `features` or in `excluded`, once.
 
+    With all visits, each ID here is a row's name.
+
     Attributes:
         features: In canonical columns, indexed by `participant_id` and sorted. Only an optional
             column has gaps.
@@ -21,6 +23,8 @@ class Extraction:
             and `tools` lists those whose features cannot be pooled without harmonising them.
         visits: The visit of each participant's scan, where the inputs name it.
         dates: The day on which each was measured, where a table gives it.
+        longitudinal: The note on each scan that was processed together with the person's later
+            ones.
         software: The tool and version behind each participant's features, where they are known.
         similarity: Each map's correlation with the mean map, by `participant_id`.
         images: NIfTI images for checking by eye, by name.
@@ -36,6 +40,7 @@ class Extraction:
     images: dict[str, Any] = field(default_factory=dict)
     block: Block | None = None
     dates: dict[str, str] = field(default_factory=dict)
+    longitudinal: dict[str, str] = field(default_factory=dict)
 
     @property
     def ids(self) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from adgraph.data.identity import match_key
 from adgraph.errors import StudyError
+from adgraph.rows import person_of
 
 
 def filtered_out(
@@ -28,8 +29,9 @@ def filtered_out(
         reasons |= dict.fromkeys(others, f"{column} is not among those in cohort.where")
     for pattern in leave_out:
         for subject in everyone:
-            bare = (text.casefold().removeprefix("sub-") for text in (subject, pattern))
-            if fnmatchcase(*bare) or match_key(subject) == match_key(pattern):
+            person = person_of(subject)
+            bare = (text.casefold().removeprefix("sub-") for text in (person, pattern))
+            if fnmatchcase(*bare) or match_key(person) == match_key(pattern):
                 reasons[subject] = "matches cohort.leave_out"
     return reasons
 

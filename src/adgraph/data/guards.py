@@ -7,11 +7,13 @@ from difflib import get_close_matches
 from math import lgamma, log
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from adgraph.data.block import Block, Column
 from adgraph.data.dataset import Dataset
 from adgraph.data.labels import standard_label
+from adgraph.data.outcome import Classes, Events
 from adgraph.errors import StudyError
 from adgraph.params import Predictors
 
@@ -21,18 +23,31 @@ _DEFINES_THE_DIAGNOSIS = re.compile(
     r"|clinical_?dementia_?rating|l(del|imm)total|logical_?mem|^logimem|^memunits"
 )
 _DISGUISED, _BY_CHANCE, _FEW_VALUES = 0.98, 1e-3, 20
+_EXACT, _ROWS_A_COLUMN = 0.999, 5
+_CONVERSION = {"MCIp", "MCIn"}
+_MEND = (
+    "List it under predictors.leave_out in params.yaml, or under predictors.allow if the outcome "
+    "was made without it."
+)
 
 
 def screened(
-    dataset: Dataset, task: str, predictors: Predictors, mmse_header: str | None = None
+    dataset: Dataset,
+    task: str,
+    predictors: Predictors,
+    mmse_header: str | None = None,
+    outcome_headers: Collection[str] = (),
 ) -> tuple[Dataset, list[str]]:
     """Without what the user leaves out or what defines the diagnosis; and the latter's names."""
     unwanted, allowed = (
         _named(dataset, names) for names in (predictors.leave_out, predictors.allow)
     )
+    own = set(map(plain, outcome_headers))
+    unwanted |= {c.name for c in dataset.columns if c.origin and plain(c.origin.header) in own}
     columns = [column for column in dataset.columns if column.name not in unwanted]
     # Everyone in a task of conversion has the same diagnosis now.
-    diagnostic = {standard_label(name) for name in dataset.outcome.names} != {"MCIp", "MCIn"}
+    classes = set(map(standard_label, dataset.outcome.names))
+    diagnostic = isinstance(dataset.outcome, Classes) and classes != _CONVERSION
     withheld = {
         column.name: column.origin.header
         for column in columns
@@ -49,9 +64,30 @@ def screened(
             f"Task {task}: no predictor is left.{why} See predictors.leave_out and "
             "predictors.allow in params.yaml."
         )
-    if problems := list(_disguised_outcomes(dataset, task, allowed)):
+    independent = dataset.take(dataset.one_of_each_person())
+    problems = list(_disguised_outcomes(independent, task, allowed))
+    if problems := problems or list(_disguised_values(independent, task, allowed)):
         raise StudyError(*problems)
     return dataset, headers
+
+
+def check_not_longitudinal(dataset: Dataset, task: str, longitudinal: Collection[str]) -> None:
+    """A scan that was processed with the person's later ones has seen what is to be foretold."""
+    if foretells(dataset.outcome.kind, dataset.outcome.names):
+        refuse_longitudinal(task, dataset.keys.index.intersection(list(longitudinal)))
+
+
+def foretells(kind: str, classes: Iterable[str]) -> bool:
+    return kind == Events.kind or set(map(standard_label, classes)) >= _CONVERSION
+
+
+def refuse_longitudinal(task: str, rows: Collection[str]) -> None:
+    if len(rows):
+        raise StudyError(
+            f"Task {task} predicts later events, but {len(rows)} of its scans, such as "
+            f"{min(rows)}'s, are longitudinal output, which draws on the person's later scans. "
+            "Give the cross-sectional output (in FreeSurfer, the folders without .long.)."
+        )
 
 
 def _names_of(block: Block, column: Column) -> set[str]:
@@ -109,10 +145,38 @@ def _disguised_outcomes(dataset: Dataset, task: str, allowed: Collection[str]) -
                 yield (
                     f"Task {task}: the column {header!r} of the block {name} tells {label} from "
                     f"the others by itself, with a balanced accuracy of {accuracy:.0%}. It seems "
-                    "to be the outcome in disguise. List it under predictors.leave_out in "
-                    "params.yaml, or under predictors.allow if the label was made without it."
+                    f"to be the outcome in disguise. {_MEND}"
                 )
                 break
+
+
+def _disguised_values(dataset: Dataset, task: str, allowed: Collection[str]) -> Iterator[str]:
+    """A column in the order of the number or time; or several from which, with age, it follows.
+
+    The age at the last contact, less the age now, is the time to the event.
+    """
+    headers = {
+        c.name: c.origin.header for c in dataset.columns if c.origin and c.name not in allowed
+    }
+    if not (headers and dataset.outcome.values.size):
+        return
+    table = dataset.features[list(headers)]
+    values = pd.Series(dataset.outcome.values, table.index)
+    table = table.loc[:, (table.count() >= _FEW_VALUES) & (table.nunique() > 1)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        ranks = table.rank().corrwith(values.rank()).abs()
+    named = list(ranks.index[ranks >= _DISGUISED])
+    if not named and 0 < _ROWS_A_COLUMN * table.shape[1] < len(table) and values.nunique() > 1:
+        given = pd.concat([table, dataset.covariates.filter(["age"])], axis=1)
+        x, y = ((each - each.mean()) / each.std() for each in (given, values))
+        slopes = np.linalg.lstsq(x.fillna(0), y)[0]
+        if 1 - np.var(y - x.fillna(0) @ slopes) >= _EXACT:
+            named = [table.columns[int(np.abs(slopes[: table.shape[1]]).argmax())]]
+    for name in named:
+        yield (
+            f"Task {task}: the outcome follows from the column {headers[name]!r}, alone or with "
+            f"others, as from no measurement. It seems to be the outcome in disguise. {_MEND}"
+        )
 
 
 def _best_rule(places: NDArray[np.intp], member: NDArray[np.bool_]) -> tuple[float, float]:

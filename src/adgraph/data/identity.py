@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from adgraph.errors import StudyError, SubjectError
 from adgraph.params import Data
+from adgraph.rows import row_name
 
 K = TypeVar("K")
 
@@ -36,6 +37,8 @@ _TOOLS_FOLDER = re.compile(r"(free|fast)[_-]?surfer.*|fs[\d._-]*|recon([_-]?all)
 _TEMPLATE_AFFIX = re.compile(r"^(base|template)[_.-]|[_.-](base|template|long-\w+)$", re.I)
 # In order of preference, where a person has several.
 BASELINES = ("bl", "scmri", "sc", "screening", "init", "pre")
+# How the name of a visit starts that is known only by the person's age.
+AT_AGE = "age "
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,11 @@ class Conventions:
     visit: str | None = None
     id_pattern: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    all_visits: bool = False
 
     @classmethod
     def of(cls, data: Data) -> "Conventions":
-        return cls(data.visit, data.id_pattern, data.headers)
+        return cls(data.visit, data.id_pattern, data.headers, data.all_visits)
 
     def key(self, person: str) -> str:
         """IDs in one input name one person if their keys are equal."""
@@ -166,6 +170,8 @@ def baseline_visit(visits: Collection[str]) -> str:
     for name in BASELINES:
         if name in visits:
             return name
+    if all(re.fullmatch(rf"{AT_AGE}\d+(\.\d+)?", visit) for visit in visits):
+        return min(visits, key=lambda visit: float(visit.removeprefix(AT_AGE)))
     numbers = {visit: [int(n) for n in re.findall(r"[0-9]{1,20}", visit)] for visit in visits}
     numbered_alike = len({re.sub(r"[0-9]+", "#", visit) for visit in visits}) == 1
     # A date sorts only with its year first: 01/02/2024 has two readings.
@@ -192,14 +198,20 @@ def are_serials(visits: Collection[str]) -> bool:
 def choose_scans(
     scans: Iterable[Scan], conventions: Conventions = USUAL
 ) -> tuple[dict[str, list[Scan]], dict[str, str]]:
-    """Take one scan a person: that of the study's visit, or else the baseline.
+    """Take one scan a person: that of the study's visit, or else the baseline. Or one a visit.
 
-    Returns, by participant ID, the spellings of the chosen scan (several if sources differ),
+    Returns, by the row's name, the spellings of the chosen scan (several if sources differ),
     and the reason for each person who has none.
     """
     people: dict[str, list[Scan]] = defaultdict(list)
     for scan in sorted(set(scans)):
         people[conventions.key(scan.person)].append(scan)
+    if conventions.all_visits:
+        return {
+            row_name(own[0].person, visit): _choose(own, visit, False)
+            for own in people.values()
+            for visit in sorted(_visits(own))
+        }, {}
     visits = [{scan.visit for scan in own if scan.visit} for own in people.values()]
     known = set().union(*visits)
     visit = conventions.visit
@@ -224,10 +236,14 @@ def visit_of(scans: Iterable[Scan]) -> str:
     return max(scan.visit for scan in scans)
 
 
-def _choose(scans: list[Scan], wanted: str | None, follows_up: bool) -> list[Scan]:
+def _visits(scans: list[Scan]) -> set[str]:
+    """A source that names no visit describes the only one."""
     visits = {scan.visit for scan in scans}
-    if len(visits - {""}) == 1:
-        visits.discard("")  # a source that names no visit describes the only one
+    return visits - {""} if len(visits - {""}) == 1 else visits
+
+
+def _choose(scans: list[Scan], wanted: str | None, follows_up: bool) -> list[Scan]:
+    visits = _visits(scans)
     if wanted is None or visits == {""}:
         wanted = baseline_visit(visits)
         # A later scan would be paired with the baseline's diagnosis.

@@ -28,37 +28,44 @@ def matched(ids: Collection[str], known: Collection[str]) -> dict[str, str]:
 
 def rows_for(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:
     """The participant for each ID in `found`, or None if it is a scan other than their row's."""
-    ids = found.ids
-    direct: dict[str, str | None] = {**matched(ids, list(people.index))}
-    listed = people.get(SCANS, pd.Series(dtype=str)).dropna().str.split(BETWEEN_SCANS, regex=False)
-    owners = {name: str(p) if name == own[0] else None for p, own in listed.items() for name in own}
-    by_scan = {name: owners[scan] for name, scan in matched(ids, owners).items()}
-    if len(by_scan) <= len(direct):
+    direct: dict[str, str | None] = {**matched(found.ids, list(people.index))}
+    if len(by_scan := rows_by_scan(found, people)) <= len(direct):
         return direct
     # Beside the scans there may be an average of them, under the person's own ID.
     return dict.fromkeys(direct) | by_scan
 
 
+def rows_by_scan(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:
+    """As `rows_for`, for the IDs that the participants table lists as names of scans."""
+    listed = people.get(SCANS, pd.Series(dtype=str)).dropna().str.split(BETWEEN_SCANS, regex=False)
+    owners = {name: str(p) if name == own[0] else None for p, own in listed.items() for name in own}
+    return {name: owners[scan] for name, scan in matched(found.ids, owners).items()}
+
+
 def respelled(found: Extraction, spelling: Mapping[str, str | None]) -> Extraction:
     """With these IDs replaced, and without those that `spelling` maps to None."""
+    return rekeyed(found, {new: old for old in found.ids if (new := spelling.get(old, old))})
 
-    def new(ids: Iterable[str]) -> dict[str, str]:
-        return {old: name for old in ids if (name := spelling.get(old, old))}
+
+def rekeyed(found: Extraction, sources: Mapping[str, str]) -> Extraction:
+    """With an entry for each key of `sources`: that of the ID which it maps to."""
 
     def of(cells: dict[str, str]) -> dict[str, str]:
-        return {name: cells[old] for old, name in new(cells).items()}
+        return {new: cells[old] for new, old in sources.items() if old in cells}
 
-    rows, similarity = new(found.features.index), found.similarity
-    if similarity is not None:
-        similarity = similarity.reindex(list(rows)).rename(rows)
+    rows = {new: old for new, old in sources.items() if old in found.features.index}
+    old, new = list(rows.values()), pd.Index(list(rows), dtype=str, name=found.features.index.name)
     return replace(
         found,
-        features=found.features.loc[list(rows)].rename(index=rows),
-        similarity=similarity,
+        features=found.features.loc[old].set_axis(new),
+        similarity=None
+        if found.similarity is None
+        else found.similarity.reindex(old).set_axis(new),
         excluded=of(found.excluded),
         visits=of(found.visits),
         dates=of(found.dates),
         software=of(found.software),
+        longitudinal=of(found.longitudinal),
     )
 
 

@@ -121,19 +121,23 @@ def needed_for_folds(folds: int, inner_folds: int) -> int:
     return next(n for n in count(max(folds, 5)) if n - ceil(n / folds) >= inner_folds)
 
 
-def check_class_sizes(task: str, classes: Sequence[str], strata: Strata, needed: int) -> None:
+def check_class_sizes(
+    task: str, classes: Sequence[str], strata: Strata, needed: int, people: Labels | None = None
+) -> None:
+    first = slice(None) if people is None else np.unique(people, return_index=True)[1]
     sizes = (
-        np.bincount(each, minlength=len(classes)) for each in (strata.labels, strata.of_groups)
+        np.bincount(each, minlength=len(classes))
+        for each in (strata.labels[first], strata.of_groups)
     )
     problems = [
-        f"Task {task}: the class {name!r} has {people} subjects, and its splits need {needed}. "
+        f"Task {task}: the class {name!r} has {size} subjects, and its splits need {needed}. "
         "Check the class's spelling, add subjects, or remove the task from params.yaml."
-        if people < needed
-        else f"Task {task}: the {people} subjects of the class {name!r} count as {groups}, since a "
+        if size < needed
+        else f"Task {task}: the {size} subjects of the class {name!r} count as {groups}, since a "
         f"family, or brains that look like one, stay together. Its splits need {needed}. If the "
         "column `family` is no family ID, rename it under data.headers in params.yaml."
-        for name, people, groups in zip(classes, *sizes, strict=True)
-        if min(people, groups) < needed
+        for name, size, groups in zip(classes, *sizes, strict=True)
+        if min(size, groups) < needed
     ]
     if problems:
         raise StudyError(*problems)

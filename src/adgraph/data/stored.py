@@ -11,12 +11,13 @@ from pydantic import TypeAdapter
 from adgraph.data.block import Block
 from adgraph.data.dataset import Dataset
 from adgraph.data.extraction import Extraction
-from adgraph.data.outcome import Classes
+from adgraph.data.outcome import Classes, Events, Numbers, Outcome
 from adgraph.data.splits import Partition
 from adgraph.files import read_json, read_tsv, write_json, write_tsv
 
 BLOCKS = TypeAdapter(tuple[Block, ...])
 _ID = "participant_id"
+_VALUE = "outcome:value"
 _ROLES = ("train", "validation", "test")
 _DETAILS = ("seed", "repeat", "label_ratio", "held_out_site")
 
@@ -36,6 +37,7 @@ def write_extraction(found: Extraction, folder: Path, name: str) -> None:
         ("visits", "visit", found.visits),
         ("software", "software", found.software),
         *([("dates", "date", found.dates)] if found.dates else []),
+        *([("longitudinal", "note", found.longitudinal)] if found.longitudinal else []),
     ):
         table = pd.DataFrame(sorted(cells.items()), columns=[_ID, column])
         write_tsv(table, folder / f"{name}_{kind}.tsv")
@@ -64,6 +66,7 @@ def read_extraction(folder: str, name: str) -> Extraction:
         cells("software"),
         read_rows(similarity)["similarity"] if similarity.exists() else None,
         dates=cells("dates"),
+        longitudinal=cells("longitudinal"),
     )
 
 
@@ -77,10 +80,13 @@ def write_dataset(
     outcome = dataset.outcome
     labels = pd.Series(np.array(outcome.names)[outcome.labels], dataset.keys.index, name="label")
     table = pd.concat([labels, dataset.covariates, dataset.features], axis=1)
+    if outcome.values.size:
+        table.insert(1, _VALUE, outcome.values)
     write_tsv(table, folder / "subjects.tsv")
     write_tsv(dataset.keys, folder / "keys.tsv")
     layout = {
         "classes": outcome.names,
+        **({"horizon": outcome.horizon} if isinstance(outcome, Events) else {}),
         "features": list(dataset.features.columns),
         "text": text_columns(dataset.covariates),
         "source": source,
@@ -92,14 +98,23 @@ def write_dataset(
 
 def read_dataset(folder: str) -> Dataset:
     layout = read_json(f"{folder}/task.json")
-    table = read_rows(f"{folder}/subjects.tsv", layout["text"])
+    table = read_rows(f"{folder}/subjects.tsv", [*layout["text"], _VALUE])
     return Dataset(
         read_rows(f"{folder}/keys.tsv", ["visit", "group"]),
         BLOCKS.validate_python(layout["blocks"]),
         table[layout["features"]],
-        table.drop(columns=["label", *layout["features"]]),
-        Classes.of(table["label"], layout["classes"]),
+        table.drop(columns=["label", _VALUE, *layout["features"]], errors="ignore"),
+        _outcome(table, layout),
     )
+
+
+def _outcome(table: pd.DataFrame, layout: dict[str, Any]) -> Outcome:
+    if _VALUE not in table:
+        return Classes.of(table["label"], layout["classes"])
+    values = map(float, table[_VALUE])
+    if "horizon" in layout:
+        return Events.of(values, table["label"] == layout["classes"][0], layout["horizon"])
+    return Numbers.of(values)
 
 
 def write_partitions(partitions: Sequence[Partition], ids: pd.Index, path: Path) -> None:

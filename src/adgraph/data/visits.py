@@ -1,16 +1,37 @@
-"""Whether a person's label and their scan come from one visit."""
+"""Whether a label and a scan come from one visit, and how much each of a person's visits weighs."""
 
 import re
-from collections.abc import Mapping
-from datetime import date, datetime
+from collections.abc import Iterable, Mapping
+from datetime import date
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from adgraph.data.identity import BASELINES
+from adgraph.rows import person_of
 
 # Joins the names of a visit that has two, as an ADNI baseline has with its date.
 ALSO_CALLED = " = "
 _ONE_VISIT_DAYS = 90
+DAYS_A_YEAR = 365.25
+# Where rows are visits, the column with their places in time, from 1 for each person.
+VISIT_NUMBER = "visit_number"
+
+
+def people_of(rows: Iterable[object]) -> NDArray[np.int64]:
+    """Each row's person, numbered from 0 in the order of their first rows."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(person_of(row), len(numbers)) for row in rows], np.int64)
+
+
+def person_weights(people: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Each person's rows share a weight of 1."""
+    return np.asarray(1 / np.bincount(people)[people])
+
+
+def row_weights(rows: Iterable[object]) -> NDArray[np.float64]:
+    return person_weights(people_of(rows))
 
 
 def other_visits(people: pd.DataFrame, scan_visits: Mapping[str, str]) -> dict[str, str]:
@@ -42,18 +63,19 @@ def other_dates(people: pd.DataFrame, dates: Mapping[str, str], window: int) -> 
 
 
 def _same(first: str, second: str) -> bool:
-    if (one := _date(first)) and (other := _date(second)):
+    if (one := day_in(first)) and (other := day_in(second)):
         return abs((one - other).days) <= _ONE_VISIT_DAYS
-    return _plain(first) == _plain(second)
+    return plain_visit(first) == plain_visit(second)
 
 
-def _plain(visit: str) -> str:
+def plain_visit(visit: str) -> str:
     """Screening counts as the baseline, and `tp2` or `MR2` as `2`."""
     return "bl" if visit in BASELINES else re.sub(r"^(tp|visit|mr|v) ?(?=[0-9]+$)", "", visit)
 
 
-def _date(visit: str) -> date | None:
+def day_in(visit: str) -> date | None:
+    found = re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)", visit)
     try:
-        return datetime.strptime(visit, "%Y-%m-%d").date()
+        return date(*map(int, filter(None, found.groups()))) if found else None
     except ValueError:
         return None

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from sklearn.utils import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -45,6 +45,22 @@ def encode_labels(given: NDArray[Any], labelled: Mask) -> tuple[NDArray[Any], In
     if len(classes) < 2:
         raise ValueError(f"y needs labels of two classes or more, got {len(classes)} class(es).")
     return classes, labels
+
+
+def read_follow_up(y: ArrayLike) -> tuple[Floats, Mask]:
+    """The times and the events, from two columns or from fields of which one is boolean."""
+    given = np.asarray(y)
+    if names := given.dtype.names:
+        in_order = sorted(names, key=lambda name: given.dtype[name].kind == "b")
+        given = np.column_stack([given[name] for name in in_order])
+    if given.ndim != 2 or given.shape[1] != 2:
+        raise ValueError(f"y needs two columns, the time and the event. Got shape {given.shape}.")
+    times, events = given.astype(float).T
+    if (odd := ~np.isin(events, (0, 1))).any():
+        raise ValueError(f"y's second column, the event, must be 0 or 1. Got {events[odd][0]:g}.")
+    if (odd := ~(np.isfinite(times) & (times > 0))).any():
+        raise ValueError(f"y's first column, the time, must be above 0. Got {times[odd][0]:g}.")
+    return times, events == 1
 
 
 @cache

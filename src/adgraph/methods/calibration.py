@@ -15,8 +15,11 @@ class Calibration:
     slope: Floats
     offsets: Floats
 
+    def apply(self, scores: Floats) -> Floats:
+        return self.slope * scores + self.offsets
+
     def log_probabilities(self, scores: Floats) -> Floats:
-        return log_softmax(self.slope * scores + self.offsets, axis=-1)
+        return log_softmax(self.apply(scores), axis=-1)
 
 
 def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibration:

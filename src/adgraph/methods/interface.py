@@ -41,11 +41,13 @@ class Data:
 
     Attributes:
         features: (subjects, features), z-scored.
-        n_classes: Labels run from 0 to one less than this.
+        n_classes: Labels run from 0 to one less than this. It is 1 for other outcomes.
         graph: Given to graph models.
         types: (features,) the name of each one's block, such as `volume`.
         homologues: (features,) the column of the same region in the other hemisphere, or its own.
-        clinical: (subjects, scores) further targets for selection, or the one to regress.
+        clinical: (subjects, scores) further targets for selection.
+        people: (subjects,) the same number for the rows that are visits of one person.
+        horizons: The times by which the risk of an event is wanted.
     """
 
     features: Floats
@@ -54,6 +56,8 @@ class Data:
     types: NDArray[np.str_] | None = None
     homologues: Ints | None = None
     clinical: Floats | None = None
+    people: Ints | None = None
+    horizons: Floats = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,9 @@ class Split:
 
     With no validation subjects, an iterative model trains for exactly `max_epochs`. `weights` are
     the subjects' weights in a loss; they average 1 over `train` and over `validation`.
+
+    `values` are the numbers to predict, or the times to an event, whose `labels` are then 0 if it
+    happened. They are NaN where the label is hidden.
     """
 
     labels: Ints
@@ -69,6 +76,7 @@ class Split:
     validation: Mask
     weights: Floats
     seed: int
+    values: Floats = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,8 @@ class Fits:
 
     Attributes:
         scores: (..., subjects, classes). The largest is the prediction. They are logits if the
-            model has probabilities, and the predicted value in a regression.
+            model has probabilities. A regression has one, the predicted value. For an event they
+            are the logs of the cumulative hazard at the horizons.
         importance: (..., features), not negative, and zero for a feature that was dropped.
         ranking_loss: Chooses the setting whose importance is reported, where that is not the one
             that classifies best.

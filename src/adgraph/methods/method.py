@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from adgraph.params import CLASS
+
 if TYPE_CHECKING:
     from adgraph.methods.interface import Model, Setting
 
@@ -68,7 +70,8 @@ class Method(BaseModel):
         grid: The values to try. It is declared with those that make the method what it is, and
             the study's settings add those of the `parameters`.
         inputs: `all` features, those of one measure, `several` blocks, or `demographics`.
-        outcomes: The kinds of outcome that it accepts. Gaps are filled before it sees them.
+            Gaps are filled before it sees them.
+        other_outcomes: For each kind that it predicts beside classes, the fields that then differ.
         transductive: It also learns from unlabelled rows.
         graph: It needs the subjects' kNN graph, and can use a GPU.
         selects: Its chosen regions are those that it keeps, however many. It can take clinical
@@ -83,7 +86,6 @@ class Method(BaseModel):
             that one, and runs at the largest label ratio only.
         frozen: It gets a final model for `adgraph predict`.
         sensitivity: The parameters to vary one at a time.
-        regressor: The module with which it predicts clinical scores.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -93,7 +95,6 @@ class Method(BaseModel):
     grid: dict[str, list[Any]] = {}
     output: Literal["probabilities", "decisions", "value", "ranking", "either"] = "probabilities"
     inputs: str = "all"
-    outcomes: tuple[str, ...] = ("class",)
     transductive: bool = False
     graph: bool = False
     selects: bool = False
@@ -106,7 +107,7 @@ class Method(BaseModel):
     ablation_of: Aside[str | None] = None
     frozen: Aside[bool] = True
     sensitivity: Aside[dict[str, Parameter]] = {}
-    regressor: Aside[str | None] = None
+    other_outcomes: Aside[dict[str, dict[str, Any]]] = {}
     label: Aside[str]
     look: Aside[int | None] = None
     notes: Aside[tuple[str, ...]] = ()
@@ -114,6 +115,13 @@ class Method(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         return type(self)(**dict(self) | changes)
+
+    def predicting(self, kind: str) -> Self | None:
+        """The method for this kind of outcome, if it has one."""
+        if kind == CLASS:
+            return self
+        changes = self.other_outcomes.get(kind)
+        return None if changes is None else self.but(output="value", **changes)
 
     def fixing(self, **values: Any) -> Self:
         parameters = {name: each for name, each in self.parameters.items() if name not in values}

@@ -18,6 +18,8 @@ _SINCE: dict[str, Any] = {
     "codes": {},
     "missing_values": [],
     "batch": ["site"],
+    "all_visits": False,
+    "outcomes": {},
     "predictors": {"leave_out": [], "allow": [], "mri": []},
 }
 _FORMER_IDGCN: dict[str, list[float]] = {"edge_sign": [1], "alpha_start": [0.01]}
@@ -73,7 +75,13 @@ def _as_it_was(settings: Any) -> bool:
 
 def inputs(step: Step) -> list[str]:
     """Those that the step had then."""
-    since: tuple[str, ...] = ("/blocks.json", "/keys.tsv", "_software.tsv", "_dates.tsv")
+    since: tuple[str, ...] = (
+        "/blocks.json",
+        "/keys.tsv",
+        "_software.tsv",
+        "_dates.tsv",
+        "_longitudinal.tsv",
+    )
     if "/tasks/" in step.folder:
         since += ("_visits.tsv", "_excluded.tsv")
     return [path for path in step.inputs if not path.endswith(since)]

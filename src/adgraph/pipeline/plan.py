@@ -8,9 +8,11 @@ from math import ceil
 from typing import TypeVar
 
 from adgraph.analyses.analysis import Run, Task, Work
-from adgraph.data.cohort import Rules
+from adgraph.analyses.catalog import EXPERIMENTS
+from adgraph.analyses.nested_cv import predicting
+from adgraph.data.members import Rules
 from adgraph.errors import StudyError
-from adgraph.params import Params
+from adgraph.params import NUMBER, Params
 from adgraph.pipeline.settings import Settings
 from adgraph.pipeline.stages.extract import Describe, Read
 from adgraph.pipeline.stages.graph import Connect, CountEdges
@@ -21,6 +23,7 @@ from adgraph.pipeline.stages.train import Fit, ListRuns
 from adgraph.pipeline.stages.truth import Truth
 from adgraph.pipeline.step import Step
 from adgraph.report.results import Procedure
+from adgraph.sources.adni.measures import marker_named
 from adgraph.sources.catalog import study_sources
 from adgraph.sources.simulator.source import Simulator
 
@@ -86,14 +89,25 @@ def _rules(settings: Settings) -> Rules:
     params, required = settings.params, settings.needs.required
     designs = [design for task in settings.tasks for design in task.designs]
     sized = {d.feature_set for d in designs if d.head_size_correction or "head_size" in required}
-    classes = {
-        name: [task.classes for task in settings.tasks if name in task.feature_sets]
+    tasks = {
+        name: [task for task in settings.tasks if name in task.feature_sets]
         for name in settings.feature_sets
     }
+    classes = {name: [task.classes for task in own if task.classes] for name, own in tasks.items()}
+    others = {name: sorted({t.name for t in own if t.measured}) for name, own in tasks.items()}
     needed = sorted(required - {"head_size"})
     # The MMSE is asked for by default, so a cohort may lack it.
     present = sorted(settings.needs.numbers - required - {"mmse"})
-    return Rules(params.cohort, classes, needed, bool(params.data.adni), sorted(sized), present)
+    return Rules(
+        params.cohort,
+        classes,
+        needed,
+        bool(params.data.adni),
+        sorted(sized),
+        present,
+        {name: own for name, own in others.items() if own},
+        params.data.all_visits,
+    )
 
 
 def _preparation(task: Task, settings: Settings) -> Prepare:
@@ -104,7 +118,20 @@ def _preparation(task: Task, settings: Settings) -> Prepare:
         if task.experiment in analysis.experiments and (splitter := analysis.splitter(params))
     }
     standard, mmse = params.cohort.standard_labels, params.data.columns.get("mmse")
-    return Prepare(task, standard, params.confounds, params.predictors, mmse, splitters)
+    first_only = params.data.all_visits and not EXPERIMENTS[task.experiment].takes_visits
+    own = task.measured.in_columns(params.data.columns).headers if task.measured else []
+    own += [marker_named(own[0])] if params.data.adni and task.kind == NUMBER else []
+    return Prepare(
+        task,
+        standard,
+        params.confounds,
+        params.predictors,
+        mmse,
+        splitters,
+        own,
+        params.visit_window,
+        first_only,
+    )
 
 
 def _all_work(settings: Settings) -> Iterator[tuple[Task, Work]]:
@@ -112,7 +139,8 @@ def _all_work(settings: Settings) -> Iterator[tuple[Task, Work]]:
         settings.tasks, settings.methods.values(), settings.analyses
     ):
         applies = task.experiment in method.experiments and task.experiment in analysis.experiments
-        if applies and (work := analysis.plan(settings.params, task, method)):
+        own = predicting(method, task.kind, settings.params) if applies else None
+        if own and (work := analysis.plan(settings.params, task, own)):
             yield task, work
 
 

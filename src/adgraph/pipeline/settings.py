@@ -17,10 +17,10 @@ from ruamel.yaml.error import YAMLError
 from adgraph.analyses.analysis import Analysis, Task
 from adgraph.analyses.catalog import ANALYSES, EXPERIMENTS
 from adgraph.errors import Problems, StudyError
-from adgraph.methods.baselines.declared import own_classifier
+from adgraph.methods.baselines.declared import own_estimator
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
-from adgraph.params import Needs, Params, S, as_list, distinct
+from adgraph.params import MEASURED, Needs, Params, S, as_list, distinct
 from adgraph.sources import catalog as sources
 from adgraph.sources.source import FeatureSet
 
@@ -115,17 +115,24 @@ def _has_further_blocks(task: Task, sets: dict[str, FeatureSet]) -> bool:
     return bool(others) or not measures or bool(measures - {"volume", "thickness"})
 
 
+def _runs_on(task: Task, method: Method) -> bool:
+    return task.experiment in method.experiments and method.predicting(task.kind) is not None
+
+
 def _with_methods(tasks: list[Task], methods: dict[str, Method], params: Params) -> list[Task]:
     """The tasks that some method runs on. An experiment that is asked for by name must have one."""
     served = {name for method in methods.values() for name in method.experiments}
-    tasks = [task for task in tasks if task.experiment in served]
+    tasks = [task for task in tasks if any(_runs_on(task, each) for each in methods.values())]
     running = {task.experiment for task in tasks}
     problems = Problems()
     for name in params.experiments or (() if tasks else sorted(served)):
         if name not in served:
             problems.append(f"params.yaml: experiments names {name}, but no method is for it.")
         elif name not in running:
-            problems.append(f"params.yaml: {name} needs a two-class task, and has none.")
+            problems.append(
+                f"params.yaml: {name} has no task that its methods predict. Graph matching and "
+                "LASSO need two classes, and a time to an event needs fusion or logistic."
+            )
     problems.stop_if_any()
     return tasks
 
@@ -137,6 +144,8 @@ def _contradictions(params: Params) -> Iterator[str]:
             yield _unknown(f"the experiment {name}", name, EXPERIMENTS)
     if {"label", "site", params.data.label} & set(params.confounds.regress):
         yield "params.yaml: confounds.regress may hold neither the label nor site (see harmonise)."
+    if params.data.all_visits and params.data.visit:
+        yield "params.yaml: data.all_visits takes every visit, so empty data.visit."
     if {"label", params.data.label} & set(params.confounds.batch):
         yield "params.yaml: confounds.batch may not hold the label."
 
@@ -147,11 +156,11 @@ def _method(name: str, params: Params) -> Method:
         if "estimator" not in entry:
             raise StudyError(
                 f"{_unknown(f'methods.{name}', name, METHODS)} A method of your own needs "
-                "`estimator:`, the dotted name of a scikit-learn classifier."
+                "`estimator:`, the dotted name of a scikit-learn estimator."
             )
         if [] in entry.values():
             raise StudyError(f"params.yaml: methods.{name} has a setting with no value to try.")
-        return own_classifier(name, {key: as_list(value) for key, value in entry.items()})
+        return own_estimator(name, {key: as_list(value) for key, value in entry.items()})
     method, written = METHODS[name], _written(name, entry)
     if whole := method.ablation_of:  # from which it must differ in nothing else
         written = _written(whole, params.methods.get(whole) or {}) | written
@@ -176,11 +185,12 @@ def _written(name: str, entry: dict[str, Any]) -> dict[str, list[Any]]:
 
 def _explain(error: ValidationError, *within: str) -> Iterator[str]:
     for fault in error.errors():
-        keys = [key for key in (*within, *fault["loc"]) if isinstance(key, str) and key != "[key]"]
+        keys = [key for key in (*within, *fault["loc"]) if isinstance(key, str) and key[:1] != "["]
         where = ".".join(keys) or "the file"
         if fault["type"] == "extra_forbidden":
-            section: Any = SCHEMA
-            for key in keys[:-1]:
+            task = next((MEASURED[key] for key in fault["loc"] if key in MEASURED), None)
+            section: Any = task or SCHEMA
+            for key in () if task else keys[:-1]:
                 section = section.model_fields[key].annotation
             yield _unknown(where, keys[-1], section.model_fields)
         elif fault["type"] == "missing":

@@ -21,7 +21,7 @@ from adgraph.sources.source import FeatureSet
 
 
 def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> Path:
-    """Of the models for this task and these features, that with the lowest out-of-fold log loss.
+    """Of the models for this task and these features, that with the lowest out-of-fold loss.
 
     Losses on different features or people cannot be compared. So it must use as many of the
     `inputs` as any model does, need as few others, and then have the largest cohort.
@@ -55,7 +55,7 @@ def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> P
             f"{folder} has no final model for these features, only for {', '.join(there)}."
         )
     own = (path for path, model in models.items() if suitability(model) == best)
-    return min(own, key=lambda path: models[path].validation["log_loss"])
+    return min(own, key=lambda path: models[path].loss)
 
 
 def feature_sets_of(model: Description) -> dict[str, FeatureSet]:

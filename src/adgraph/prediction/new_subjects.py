@@ -12,14 +12,15 @@ from adgraph.analyses.fitting.model_files import Description
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.data.block import Block
 from adgraph.data.confounds import Adjustment
-from adgraph.data.extraction import Extraction
+from adgraph.data.guards import foretells, refuse_longitudinal
 from adgraph.data.identity import Conventions
-from adgraph.data.labels import class_of_label, label_names, standard_label
-from adgraph.data.matching import matched, respelled, rows_for
+from adgraph.data.outcome_columns import value_column
 from adgraph.errors import StudyError
 from adgraph.params import Data
 from adgraph.prediction.final_models import feature_sets_of
+from adgraph.prediction.joining import any_known, joined_by_visit, spelled_alike
 from adgraph.prediction.model_features import model_features
+from adgraph.prediction.truth import outcome_in_table, outcomes_in_adni, truth_of
 from adgraph.sources.adni.source import Adni
 from adgraph.sources.catalog import IN_ADNI, adni_sources
 from adgraph.sources.source import PARTICIPANTS, Source
@@ -38,7 +39,7 @@ _FLAGS = {
 
 @dataclass(frozen=True)
 class NewSubjects:
-    """`truth` is each subject's class, where a label was given and is one of the task's.
+    """`truth` has the `label`, or the `outcome_columns`, of those whose outcome is the task's.
 
     If any label was given, `unlabelled` has the reason for each other person in any input.
     `unusable` says by ID why one of someone's inputs is among their gaps.
@@ -47,7 +48,7 @@ class NewSubjects:
     blocks: tuple[Block, ...]
     features: pd.DataFrame
     covariates: pd.DataFrame
-    truth: pd.Series
+    truth: pd.DataFrame
     excluded: dict[str, str]
     unusable: dict[str, str]
     has_labels: bool
@@ -72,7 +73,7 @@ def as_written(model: Description, files: Data, **settings: Any) -> Data:
     if files.adni and data.visit:
         raise StudyError("--adni gives baseline diagnoses, so drop --visit.")
     own = {name: getattr(data if name in given else model, name) for name in _FLAGS}
-    return files.model_copy(update=own)
+    return files.model_copy(update=own | {"all_visits": model.all_visits and not own["visit"]})
 
 
 def codes_in_force(model: Description, data: Data) -> Mapping[str, Any]:
@@ -113,24 +114,30 @@ def _read(
     spreads = any(design.thickness_scale == "own" for design in model.designs)
     sources: dict[str, Source[Any]] = {}
     if data.adni:
-        options, at_entry = Adni(**model.adni), data.has_own_features
-        sources = adni_sources(data.adni, options, at_entry, kinds.get(IN_ADNI), spreads)
+        outcomes = outcomes_in_adni(model)
+        sources = adni_sources(data, Adni(**model.adni), outcomes, kinds.get(IN_ADNI), spreads)
     for name, kind in kinds.items():
-        if paths := kind.paths(data):
+        if (paths := kind.paths(data)) and paths != [data.adni]:
             sources[name] = kind.source(paths, Conventions.of(data), spreads)
     if data.participants:
         sources[PARTICIPANTS] = _table(model, preparation.adjustment, data, label)
     found = {n: sources[n].read(kind.threads_here()) for n, kind in kinds.items() if n in sources}
     people = sources[PARTICIPANTS].read() if PARTICIPANTS in sources else pd.DataFrame()
     for each in found.values():
-        if data.participants and each.ids and not rows_for(each, people):
+        if foretells(model.kind, model.classes):
+            refuse_longitudinal(model.task, each.longitudinal)
+        if data.participants and each.ids and not any_known(each, people):
             raise StudyError(
                 f"No ID of the new subjects ({', '.join(each.ids[:3])}) is in {data.participants} "
                 f"({', '.join(people.index[:3])}).",
                 *sources[PARTICIPANTS].advice(each.ids),
             )
-    found, rows = _spelled_alike(found, people)
-    labelled = people["label"].dropna().index if "label" in people else people.index[:0]
+    if data.all_visits:
+        found, rows = joined_by_visit(found, people, blocks, model.window_days)
+    else:
+        found, rows = spelled_alike(found, people)
+    given = [value_column(model.task) if model.measured else "label"]
+    labelled = people.reindex(columns=given).dropna().index
     ids = pd.Index(
         sorted(set().union(*(each.features.index for each in found.values()))), dtype=str
     )
@@ -141,38 +148,14 @@ def _read(
     excluded = {s: why for s, why in failures.items() if s not in features.index}
 
     unlabelled = dict.fromkeys(labelled.difference([*filter(None, rows.values())]), "no features")
-    written = covariates.get("label", pd.Series(index=covariates.index, dtype=str))
-    truth = _truth(model, written)
-    for subject, text in written[truth.isna()].items():
-        why = "no label" if pd.isna(text) else f"the label {text} is not in the task"
-        unlabelled[subject] = (
-            why if rows.get(str(subject)) else "no row of participants for this scan"
-        )
+    truth, reasons = truth_of(model, covariates)
+    for subject in covariates.index.difference(truth.index):
+        why = reasons.get(subject, "no label")
+        unlabelled[subject] = why if rows.get(subject) else "no row of participants for this scan"
     unusable = {s: why for s, why in failures.items() if s not in excluded}
     return NewSubjects(
         blocks, features, covariates, truth, excluded, unusable, len(labelled) > 0, unlabelled
     )
-
-
-def _spelled_alike(
-    found: Mapping[str, Extraction], people: pd.DataFrame
-) -> tuple[dict[str, Extraction], dict[str, str | None]]:
-    """Each with its IDs as the first to have them spells them; and each ID's participant."""
-    alike: dict[str, Extraction] = {}
-    rows: dict[str, str | None] = {}
-    for name, each in found.items():
-        own, by_row = rows_for(each, people), {row: s for s, row in rows.items() if row}
-        spelling = {s: by_row[row] for s, row in own.items() if row in by_row}
-        rest = [subject for subject in each.ids if not own.get(subject)]
-        spelling |= matched(rest, [subject for subject in rows if not rows[subject]])
-        if rows and rest == each.ids and rest and not spelling:
-            raise StudyError(
-                f"No ID of the {name} inputs ({', '.join(rest[:3])}) is among the others' "
-                f"({', '.join(list(rows)[:3])}). Spell them alike, or predict these people apart."
-            )
-        alike[name] = respelled(each, spelling)
-        rows |= {spelling.get(subject, subject): own.get(subject) for subject in each.ids}
-    return alike, rows
 
 
 def _table(
@@ -180,6 +163,8 @@ def _table(
 ) -> Participants:
     needed = adjustment.covariates
     wanted = {"participant_id", "visit", "head_size", "software", *needed}
+    measured = outcome_in_table(model, data, label)
+    label = None if model.measured else label
     return Participants(
         PARTICIPANTS,
         [str(data.participants)],
@@ -196,16 +181,5 @@ def _table(
         codes=data.codes,
         missing_values=data.missing_values,
         label_optional=label is None,
+        outcomes={model.task: measured} if measured else {},
     )
-
-
-def _truth(model: Description, written: pd.Series) -> pd.Series:
-    """CN is a spelling of the class NC, also in a study that took its own labels as written."""
-    standard, classes = model.standard_labels, model.classes
-    names = label_names(written.dropna(), standard=standard, rename=model.rename, classes=classes)
-    spelt = {standard_label(name): name for name in classes if standard_label(name)}
-    names = {
-        old: new if new in classes else spelt.get(standard_label(new), new)
-        for old, new in names.items()
-    }
-    return written.map(names).map(class_of_label(classes, standard=standard))

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from adgraph.analyses.fitting.model_files import Description, load_model, read_description
-from adgraph.analyses.fitting.probabilities import most_probable
 from adgraph.data.block import Column
 from adgraph.data.confounds import batches
 from adgraph.data.identity import Conventions, match_key
 from adgraph.errors import StudyError
-from adgraph.files import read_json
+from adgraph.files import read_json, with_visits_apart
 from adgraph.methods.catalog import METHODS
-from adgraph.params import Data
+from adgraph.params import EVENT, NUMBER, Data
 from adgraph.pipeline.settings import validated
+from adgraph.prediction.answers import Answers, answers
 from adgraph.prediction.final_models import choose_model
 from adgraph.prediction.model_features import far_off, usual_values
 from adgraph.prediction.new_subjects import (
@@ -29,10 +29,12 @@ from adgraph.prediction.new_subjects import (
 from adgraph.prediction.prevalence import Prevalence, Shares, at_prevalence
 from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import validate
+from adgraph.rows import person_of, visit_of_row
 from adgraph.sources.catalog import FEATURE_SETS, AllData
 
 Paths = Sequence[Path | str] | Path | str
 _REGIONS_NAMED = 5
+_REFERENCES = {NUMBER: "training", EVENT: "event-free"}
 
 
 def predict(
@@ -63,7 +65,8 @@ def predict(
     user's own blocks as in `tables={"csf": "new/csf.csv"}`.
     `columns` to `missing_values` replace the study's settings of these names under `data`.
     `prevalence` is the first class's share among people like these, or the shares by class.
-    Returns a row for each subject. Its `attrs` hold `excluded` (a reason by ID), `model` (what was
+    Returns a row for each subject, or for each visit if the model was trained on all visits.
+    Its `attrs` hold `excluded` (a reason by ID), `model` (what was
     applied), `coding` (the codes that the participants were read with), `validation` (metrics, if
     labels were given) and `not_validated` (a reason by ID).
     """
@@ -82,7 +85,8 @@ def predict(
         raise StudyError(f"Give the new subjects' features, with {flags} or --adni.")
     folder = choose_model(Path(study), task, method, files)
     model = read_description(folder)
-    makers = {each.module.rpartition(".")[2]: each for each in METHODS.values()}
+    able = filter(None, (each.predicting(model.kind) for each in METHODS.values()))
+    makers = {each.module.rpartition(".")[2]: each for each in able}
     if model.module not in makers:
         raise StudyError(
             f"{folder} holds a model of the kind {model.module!r}, which this adgraph lacks. "
@@ -110,26 +114,25 @@ def predict(
         raise StudyError("None of the new subjects can be used.", *reasons[:5])
 
     features = frozen.preparation.apply(subjects.features, subjects.covariates)
-    ids, classes = subjects.features.index, model.classes
-    probabilities = pd.DataFrame(np.exp(frozen.log_probabilities(features)), ids, classes)
-    predicted = most_probable(probabilities.to_numpy())
+    ids = subjects.features.index
+    said = answers(model, frozen.scores(features), ids)
     contributions = pd.DataFrame(
-        map(frozen.contributions, features, predicted), ids, model.features
+        map(frozen.contributions, features, said.classes), ids, model.features
     ).where(subjects.features.notna(), 0)
     content = read_json(folder / "model.json")
     training = training_people(folder, model, frozen, content.pop("training_people", []))
     same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
     described = [column for block in subjects.blocks for column in block.columns]
     odd = far_off(subjects.features, usual_values(model, frozen.preparation), described)
-    table = probabilities.add_prefix("p_").assign(
+    table = said.table.assign(
         unlike_training=frozen.unlike_training(features) | odd.any(axis=1),
         in_training=frozen.members.include(features) | same_id,
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model.method,
         trained_on="simulated data" if model.simulated else "real data",
-        prevalence=_stated(shares),
     )
-    table.insert(0, "prediction", np.array(classes)[predicted])
+    if model.classes:
+        table["prevalence"] = _stated(shares)
     if frozen.preparation.filling:
         table["missing"] = _missing(subjects)
     if (adjustment := frozen.preparation.adjustment).sites:
@@ -145,14 +148,18 @@ def predict(
             Path(sheets),
             model,
             described,
-            probabilities,
+            said,
             contributions,
             deviations,
             table,
         )
 
-    validation = validate(subjects, probabilities, table["in_training"], training, other_people)
+    validation = validate(
+        subjects, model, said.judged, table["in_training"], training, other_people
+    )
     table = table.rename_axis("participant_id").reset_index()
+    if any(map(visit_of_row, ids)):
+        table = with_visits_apart(table, "visit")
     table.attrs = {
         "excluded": subjects.excluded | _unread(data, model, [*ids, *subjects.excluded]),
         "model": content
@@ -179,7 +186,7 @@ def _listed(paths: Paths) -> list[str]:
 
 def _unread(data: Data, model: Description, known: list[str]) -> dict[str, str]:
     """Those who are only among the features that the model does not take."""
-    keys, used = set(map(match_key, known)), " or ".join(model.readers)
+    keys, used = {match_key(person_of(row)) for row in known}, " or ".join(model.readers)
     kinds = (kind() for name, kind in FEATURE_SETS.items() if name not in model.readers)
     others = (
         kind.source(paths, Conventions.of(data), False).read(kind.threads_here())
@@ -188,7 +195,9 @@ def _unread(data: Data, model: Description, known: list[str]) -> dict[str, str]:
     )
     people = [subject for other in others for subject in other.ids]
     return {
-        s: f"no {used} features, which the model needs" for s in people if match_key(s) not in keys
+        s: f"no {used} features, which the model needs"
+        for s in people
+        if match_key(person_of(s)) not in keys
     }
 
 
@@ -214,7 +223,7 @@ def _write_sheets(
     folder: Path,
     model: Description,
     columns: Sequence[Column],
-    probabilities: pd.DataFrame,
+    said: Answers,
     contributions: pd.DataFrame,
     deviations: pd.DataFrame,
     table: pd.DataFrame,
@@ -222,14 +231,16 @@ def _write_sheets(
     from adgraph.report.sheet import subject_sheet  # matplotlib is slow to import
 
     folder.mkdir(parents=True, exist_ok=True)
-    for subject in probabilities.index:
+    for subject in table.index:
         page = subject_sheet(
             participant_id=subject,
             task=model.task,
             method=model.method_label,
             prediction=table["prediction"][subject],
-            prevalence=table["prevalence"][subject],
-            probabilities=dict(probabilities.loc[subject]),
+            prevalence=table["prevalence"][subject] if model.classes else "",
+            kind=model.kind,
+            horizon=model.horizons[0] if model.horizons else None,
+            probabilities=dict(said.chances.loc[subject]),
             contributions=dict(zip(columns, contributions.loc[subject], strict=True)),
             deviations={
                 c: z
@@ -237,9 +248,9 @@ def _write_sheets(
                 if not np.isnan(z)
             },
             missing=table["missing"][subject] if "missing" in table else "",
-            reference_class=model.classes[-1],
+            reference_class=model.classes[-1] if model.classes else _REFERENCES[model.kind],
             unlike_training=bool(table["unlike_training"][subject]),
             validation=model.validation,
             simulated=model.simulated,
         )
-        (folder / f"{quote(subject, safe=' ')}.html").write_text(page, encoding="utf-8")
+        (folder / f"{quote(subject, safe=' @')}.html").write_text(page, encoding="utf-8")

@@ -21,6 +21,8 @@ def at_prevalence(
     """The model for a population with these shares, by Bayes' rule, and the shares in force."""
     if prevalence is None:
         return frozen, model.class_shares
+    if model.measured:
+        raise StudyError(f"--prevalence is for classes, and {model.task} is a {model.kind}.")
     if model.class_shares is None:
         raise StudyError(
             "This model does not record the class shares that it assumes, so --prevalence cannot "

@@ -10,8 +10,10 @@ from adgraph.analyses.fitting.frozen import Frozen
 from adgraph.analyses.fitting.model_files import Description
 from adgraph.data.identity import match_key, split_id
 from adgraph.data.stored import read_rows
+from adgraph.data.visits import row_weights
 from adgraph.files import read_json
 from adgraph.gaps import mean_of_known
+from adgraph.rows import person_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class TrainingPeople:
         """An ID also counts as the study would read it, by its `pattern`."""
         return [
             not self.keys.isdisjoint(map(match_key, (name, split_id(name, pattern).person)))
-            for name in ids
+            for name in map(person_of, ids)
         ]
 
 
@@ -36,14 +38,18 @@ def training_people(
     """A model of format 1 has its people `listed`. Later ones leave that to their study."""
     covariates = frozen.preparation.adjustment.covariates
     table = _task_table(folder, model).reindex(columns=[*model.features, *covariates])
-    features = table[model.features].astype(float)
+    features, people = table[model.features].astype(float), set(map(person_of, table.index))
     # The study may have changed since, or be another one that the model was copied into. Only the
     # model's own people have z-scores that average 0.
     complete = bool(listed) or (
-        len(table) == model.people
-        and np.allclose(mean_of_known(frozen.preparation.z_scores(features, table)), 0, atol=1e-6)
+        len(people) == model.people
+        and np.allclose(
+            mean_of_known(frozen.preparation.z_scores(features, table), row_weights(table.index)),
+            0,
+            atol=1e-6,
+        )
     )
-    keys = frozenset([*listed, *map(match_key, table.index)])
+    keys = frozenset([*listed, *map(match_key, people)])
     return TrainingPeople(keys, features, bool(complete))
 
 

@@ -7,29 +7,36 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from adgraph.analyses.added_value import MRI
+from adgraph.analyses.analysis import Task
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Plot, Table
 from adgraph.report.figures.style import ACCENT, GREY, INK, WIDTH, wrapped
 from adgraph.report.results import Results
-from adgraph.report.wording import listed, percent, records
+from adgraph.report.wording import percent, records
 
 _WHO = "Each row is for the people who have that block."
 
 
 def finding(results: Results) -> Blocks:
-    items = []
-    for row in records(results.rows("blocks", block=MRI).dropna(subset="alone")):
-        [task] = (task for task in results.tasks("multimodal") if task.name == row.task)
-        gains = []
+    """Of MRI or, in a study without any, of each block."""
+    rows, items = results.rows("blocks").dropna(subset="alone"), []
+    has_mri, metric = (rows["block"] == MRI).any(), results.yardstick.added
+    for row in records(rows[rows["block"] == MRI] if has_mri else rows):
+        task, gains = _task(results, row.task), []
         if np.isfinite(row.demographics):
-            gains.append(_gain(_beyond(row), _demographics(results), row.demographics))
-        if not all(block.mri for block in results.used[task.folder]):
-            gains.append(_gain(row, "all the other blocks", row.without))
+            gains.append(_gain(_beyond(row), results.demographics(task), row.demographics, results))
+        blocks = results.used[task.folder]
+        if not all(block.mri for block in blocks) and (has_mri or len(blocks) > 1):
+            gains.append(_gain(row, "all the other blocks", row.without, results))
+        name = "MRI" if has_mri else results.block_label(row.block, "multimodal")
         items.append(
-            " ".join([f"{row.task}: MRI alone has an AUC of {percent(row.alone)}%.", *gains])
+            " ".join(
+                [f"{row.task}: {name} alone has {wording.a_score(metric, row.alone)}.", *gains]
+            )
         )
     if items:
-        yield Items("What MRI adds, in points of AUC with 95% confidence intervals", items)
+        what, unit = "MRI" if has_mri else "each block", wording.metric_words(metric)
+        yield Items(f"What {what} adds, in points of {unit} with 95% confidence intervals", items)
 
 
 def figure(results: Results) -> Blocks:
@@ -46,7 +53,7 @@ def figure(results: Results) -> Blocks:
         alone.scatter(100 * rows["alone"], places, 14, colours)
         added.hlines(places, 100 * rows["ci_low"], 100 * rows["ci_high"], colours)
         added.scatter(100 * rows["added"], places, 14, colours)
-        for panel, nothing in ((alone, 50), (added, 0)):
+        for panel, nothing in ((alone, 100 * results.yardstick.nothing), (added, 0)):
             panel.axvline(nothing, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
             panel.grid(axis="both")
             panel.set_axisbelow(True)
@@ -54,9 +61,9 @@ def figure(results: Results) -> Blocks:
         alone.set_title(wrapped(rows["task"].iloc[0], 60), loc="left")
         alone.set_yticks(places, [_label(results, name) for name in rows["block"]], fontsize=6.5)
         alone.set_ylim(len(rows) - 0.4, -0.6)
-    axes[-1, 0].set(
-        xlabel="AUC of the block alone (%)", xlim=(min(45, axes[-1, 0].get_xlim()[0]), 100)
-    )
+    least = min(100 * results.yardstick.nothing - 5, axes[-1, 0].get_xlim()[0])
+    name = wording.METRIC_NAMES[results.yardstick.added]
+    axes[-1, 0].set(xlabel=f"{name} of the block alone (%)", xlim=(least, 100))
     axes[-1, 1].set_xlabel("Points that it adds")
     yield Plot(
         "blocks",
@@ -68,14 +75,16 @@ def figure(results: Results) -> Blocks:
 
 
 def table(results: Results) -> Blocks:
-    rows, baseline = results.rows("blocks"), _demographics(results)
+    rows, yardstick = results.rows("blocks"), results.yardstick
+    known = dict.fromkeys(map(results.demographics, results.tasks("multimodal")))
+    baseline = "demographics" if len(known) > 1 else "".join(known)
     beyond = f" The last column is what the block adds to {baseline} alone." if baseline else ""
     yield from Table.of(
         "blocks",
         "What each block adds",
-        f"Fusion's AUC in %, with paired 95% confidence intervals. {_WHO} Its weight is its share "
-        f"of the kernel in the model of all blocks. A model without the block counts as no worse "
-        f"than 50.{beyond}",
+        f"Fusion's {wording.METRIC_NAMES[yardstick.added]} in %, with paired 95% confidence "
+        f"intervals. {_WHO} Its weight is its share of the kernel in the model of all blocks. A "
+        f"model without the block counts as no worse than {100 * yardstick.nothing:g}.{beyond}",
         [
             {
                 "Task": row.task,
@@ -104,9 +113,8 @@ def _label(results: Results, block: str) -> str:
     return wrapped(results.block_label(block, "multimodal"), 40)
 
 
-def _demographics(results: Results) -> str:
-    known = results.subjects.filter(["age", "sex", "site"]).nunique() > 1
-    return listed(known.index[known]) if known.any() else ""
+def _task(results: Results, name: str) -> Task:
+    return next(task for task in results.tasks("multimodal") if task.name == name)
 
 
 def _beyond(row: Any) -> SimpleNamespace:
@@ -115,8 +123,10 @@ def _beyond(row: Any) -> SimpleNamespace:
     )
 
 
-def _gain(row: Any, others: str, theirs: float) -> str:
+def _gain(row: Any, others: str, theirs: float, results: Results) -> str:
     verdict = "" if row.ci_low > 0 else ", which is no clear gain"
     added = wording.with_interval(row.added, row)
-    score = "no better than chance" if theirs == 0.5 else f"{percent(theirs)}%"
+    score = (
+        "no better than chance" if theirs == results.yardstick.nothing else f"{percent(theirs)}%"
+    )
     return f"To {others} ({score}) it adds {added}{verdict}."

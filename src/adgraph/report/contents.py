@@ -1,10 +1,13 @@
 """The report's table of contents. A piece with nothing to show yields no block."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from adgraph.report import added_value, methods_text
-from adgraph.report.blocks import Blocks
+from adgraph.params import CLASS, EVENT, NUMBER
+from adgraph.report import added_value, methods_text, outcomes
+from adgraph.report.blocks import Blocks, Plot, Table
 from adgraph.report.figures import brains, curves, frequency, learned_graph
+from adgraph.report.figures import outcomes as outcome_figures
 from adgraph.report.figures import scores as score_figures
 from adgraph.report.finding import finding
 from adgraph.report.results import Results
@@ -36,11 +39,11 @@ def _added_value(results: Results) -> Blocks:
     yield from added_value.table(results)
 
 
-def _all_block_features(results: Results) -> Blocks:
-    for method in results.featured_rankers("multimodal")[-1:]:
-        yield from brains.top_regions(results, "multimodal", method)
-        yield from regions.by_task(results, "multimodal", method)
-    yield from regions.stability(results, "multimodal")
+def _features(results: Results, experiment: str) -> Blocks:
+    for method in results.featured_rankers(experiment)[-1:]:
+        yield from brains.top_regions(results, experiment, method)
+        yield from regions.by_task(results, experiment, method)
+    yield from regions.stability(results, experiment)
 
 
 def _few_labels(results: Results) -> Blocks:
@@ -107,18 +110,63 @@ def _regions(results: Results, experiment: str) -> Blocks:
     yield from regions.stability(results, experiment)
 
 
-SECTIONS: dict[str, Callable[[Results], Blocks]] = {
-    "Findings": finding,
-    "Participants": _participants,
-    "Quality and confounds": _quality,
+def _events(results: Results) -> Blocks:
+    yield from outcomes.scores(results)
+    yield from outcome_figures.risk_groups(results)
+    yield from outcome_figures.calibration(results)
+    yield from _further_of_values(results)
+
+
+def _numbers(results: Results) -> Blocks:
+    yield from outcomes.scores(results)
+    yield from outcome_figures.predicted_against_observed(results)
+    yield from _further_of_values(results)
+
+
+def _further_of_values(results: Results) -> Blocks:
+    yield from _added_value(results)
+    for experiment in ("multimodal", "nested-cv"):
+        yield from scores.leader_tests(results, experiment)
+        yield from _features(results, experiment)
+        yield from scores.subgroups(results, experiment)
+    yield from scores.permutation(results)
+    yield from outcomes.frozen(results)
+
+
+def _of(
+    kind: str, section: Callable[[Results], Blocks], prefix: str = ""
+) -> Callable[[Results], Blocks]:
+    """The section, on the tasks of one kind. `prefix` keeps its files apart from the others'."""
+
+    def make(results: Results) -> Blocks:
+        own = results.of(kind)
+        for block in section(own) if own.all_tasks else ():
+            yield (
+                replace(block, name=prefix + block.name)
+                if isinstance(block, Table | Plot)
+                else block
+            )
+
+    return make
+
+
+_OF_CLASSES = {
     "All blocks: classification": _all_blocks,
     "All blocks: what each adds": _added_value,
-    "All blocks: features": _all_block_features,
+    "All blocks: features": lambda results: _features(results, "multimodal"),
     "Few labels: classification": _few_labels,
     "Few labels: regions": _few_label_regions,
     "Nested CV: classification": _nested_cv,
     "Nested CV: regions": _nested_cv_regions,
     "Subgroups and new subjects": _generalisation,
     "Published results": _published,
+}
+SECTIONS: dict[str, Callable[[Results], Blocks]] = {
+    "Findings": finding,
+    "Participants": _participants,
+    "Quality and confounds": _quality,
+    "Time to an event": _of(EVENT, _events, "event_"),
+    "Continuous outcomes": _of(NUMBER, _numbers, "continuous_"),
+    **{title: _of(CLASS, section) for title, section in _OF_CLASSES.items()},
     "Methods": _methods,
 }

@@ -8,7 +8,8 @@ import pandas as pd
 
 from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.atlases.desikan import ATLAS as DESIKAN
-from adgraph.report import added_value, wording
+from adgraph.params import CLASS, EVENT, NUMBER
+from adgraph.report import added_value, outcomes, wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, listed, percent, records
@@ -29,6 +30,20 @@ _POOR_STABILITY = 0.4
 def finding(results: Results) -> Blocks:
     yield from _confound_warnings(results)
     yield from _chance_warning(results)
+    yield from _of_classes(results.of(CLASS))
+    yield from outcomes.fixed_horizon(results)
+    for own in map(results.of, (EVENT, NUMBER)):
+        yield from outcomes.finding(own)
+        if sentences := _regions(own, "multimodal") or _regions(own, "nested-cv"):
+            yield Text(" ".join(sentences))
+        yield from added_value.finding(own)
+    for kind in (CLASS, EVENT, NUMBER):
+        yield from _unseen_sites(results.of(kind))
+    yield from _other_warnings(results)
+    yield from _leaders_table(results.of(CLASS))
+
+
+def _of_classes(results: Results) -> Blocks:
     for experiment in dict.fromkeys([*_LEADS, *EXPERIMENTS]):
         sentences = [*_leader(results, experiment), *_regions(results, experiment)]
         sentences += _left_out(results, experiment) if sentences else []
@@ -36,9 +51,6 @@ def finding(results: Results) -> Blocks:
             yield Text(" ".join(sentences), _LEADS.get(experiment, f"{ANALYSES[experiment]}."))
         if experiment == "multimodal":
             yield from added_value.finding(results)
-    yield from _unseen_sites(results)
-    yield from _other_warnings(results)
-    yield from _leaders_table(results)
 
 
 def _confound_warnings(results: Results) -> Blocks:
@@ -70,6 +82,8 @@ def _confound_warnings(results: Results) -> Blocks:
             regressed = [name for name in ("age", "sex") if name in corrections.regress]
             done = f"The features were corrected for {listed(regressed)}" if regressed else ""
             mend = "Consider confounds.regress in params.yaml, or matched groups."
+            if not any(task.classes for task in results.all_tasks):
+                mend = "See what each block adds to demographics."
         remedy = f"{done}, which can also remove part of a real effect." if done else mend
         text = f"From that alone, balanced accuracy is {cases}. A method's score may"
         yield Text(f"{text} reflect {risk}, and not the condition. {remedy}", lead, warning=True)
@@ -108,9 +122,9 @@ def _unseen_sites(results: Results) -> Blocks:
         who, shown = wording.tested_at_sites(results.size(row), row), row.p_chance_holm < ALPHA
         chosen = f", the best of {best.methods} and corrected for that," * (best.methods > 1)
         yield Text(
-            f"In {row.task}, {results.label(row.method)}{chosen} has a balanced accuracy of "
-            f"{percent(best.corrected)}% (95% confidence interval {percent(best.ci_low)} to "
-            f"{percent(best.ci_high)}) over {who}. "
+            f"In {row.task}, {results.label(row.method)}{chosen} has "
+            f"{wording.a_score(best.metric, best.corrected)} (95% confidence interval "
+            f"{percent(best.ci_low)} to {percent(best.ci_high)}) over {who}. "
             f"It is {'' if shown else 'not '}clearly above chance.",
             "On unseen sites.",
             warning=not shown,
@@ -171,7 +185,11 @@ def _regions(results: Results, experiment: str) -> list[str]:
     """The best ranker's leading regions, in the first task that is not under a chance warning."""
     best = _against_chance(results)
     failed = best[(best["experiment"] == experiment) & ~best["shown"]]["task"]
-    key = {"experiment": experiment, "method": results.featured_rankers(experiment)[:1]}
+    rankers = results.featured_rankers(experiment)
+    key = {
+        "experiment": experiment,
+        "method": rankers[:1] if results.kind == CLASS else rankers[-1:],
+    }
     rankings = results.rows("stability", **key)
     for ranking in records(rankings[~rankings["task"].isin(failed)]):
         rows, label = (

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from adgraph.analyses.label_ratio import LabelRatioSettings
 from adgraph.analyses.multimodal import MultimodalSettings
 from adgraph.analyses.nested_cv import NestedCvSettings
+from adgraph.params import CLASS, EVENT, NUMBER
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Text
 from adgraph.report.results import Results
@@ -19,6 +20,22 @@ _DEPARTURES = [
     "for multiple comparisons.",
     "The grids are those in the table of settings, which need not be the papers' own.",
 ]
+
+
+_EVENTS = (
+    "Times were right-censored, and censoring, death included, was taken to say nothing of the "
+    "risk. Folds were stratified by the event. The models are Cox's, with Efron's rule for ties "
+    "and a ridge penalty; fusion has one penalty for each block, chosen by the marginal "
+    "likelihood. The C-index is Harrell's, and decided between methods and blocks. The AUC "
+    "(cumulative cases, dynamic controls) and the Brier score at the horizon were weighted by the "
+    "inverse of the Kaplan-Meier chance of being followed. Effects are hazard ratios from a Cox "
+    "model of each feature alone."
+)
+_NUMBERS = (
+    "Folds were stratified by bands of the outcome. Fusion's prediction was bent by a rising curve "
+    "of five straight pieces, fitted to leave-one-out predictions. R² is against the variance of "
+    "all who were tested, and decided between methods and blocks. Effects are correlations."
+)
 
 
 def methods(results: Results) -> Blocks:
@@ -38,9 +55,33 @@ def methods(results: Results) -> Blocks:
         yield Text(_label_ratio(results), "Few labels.")
     if results.runs("nested-cv"):
         yield Text(_nested_cv(results), "Nested cross-validation.")
+    if results.of(EVENT).all_runs:
+        yield Text(_EVENTS, "Time to an event.")
+    if results.of(NUMBER).all_runs:
+        yield Text(_NUMBERS, "Continuous outcomes.")
+    if results.procedure.visit_window is not None:
+        yield Text(_visits(results), "Visits.")
     if further := " ".join(_further_tests(results)):
         yield Text(further, "Further tests.")
     yield Text(_statistics(results), "Statistics.")
+
+
+def _visits(results: Results) -> str:
+    halved = (
+        " For a time to an event, each visit weighed half as much as the one before, since the "
+        "number of a person's later visits would reveal their outcome."
+    )
+    first = " The experiment with few labels took each person's first visit."
+    return (
+        (
+            "Each visit was a row with its own outcome. Measures were joined to it by the visit's "
+            f"name or else by date, and none that was dated over {results.procedure.visit_window} "
+            "days from it was used. A person's visits stayed on one side of every split, and "
+            "shared one person's weight in training, in scores and in intervals."
+        )
+        + halved * bool(results.of(EVENT).all_runs)
+        + first * bool(results.runs("label-ratio"))
+    )
 
 
 def _further_tests(results: Results) -> Iterator[str]:
@@ -94,7 +135,8 @@ def _corrections(results: Results) -> str:
         else "The features were not corrected for age, sex or site."
     )
     weights = "weighted equally" if results.procedure.class_weights else "not reweighted"
-    return " ".join([*steps, f"Classes were {weights} in training."])
+    steps += [f"Classes were {weights} in training."] * bool(results.of(CLASS).all_tasks)
+    return " ".join(steps)
 
 
 def _features(results: Results, experiment: str) -> str:
@@ -138,7 +180,8 @@ def _multimodal(results: Results) -> str:
         "Fusion is a Gaussian process with one linear kernel for each block. The kernels' weights "
         "maximised the marginal likelihood, and leave-one-out predictions calibrated its "
         "probabilities. It was fitted anew on each block alone, without each block, and on each "
-        "block with age, sex and site, and compared by AUC among the people who had that block. "
+        "block with age, sex and site, and compared (classes by AUC) among the people who had "
+        "that block. "
         "These comparisons were not corrected for their number." * bool(results.runs("blocks")),
         f"The methods were: {_names(results, 'multimodal')}.",
     ]
@@ -197,10 +240,10 @@ def _statistics(results: Results) -> str:
         "shuffles of the labels."
     )
     return (
-        "Scores are means over splits. Their confidence intervals (Wilson's) and the paired "
-        "t-tests use the variance over people of each person's part in the score, doubled "
+        "Scores are means over splits. Their confidence intervals (Wilson's, for shares) and the "
+        "paired t-tests use the variance over people of each person's part in the score, doubled "
         "because the same people also train the models. Holm's correction covers all pairs of "
-        "methods in a task. Balanced accuracy was tested against chance in the same way, "
+        "methods in a task. The main score was tested against chance in the same way, "
         "one-sided. The best method's score was corrected for its choice by bootstrap "
         "(Tsamardinos et al. 2018). Other intervals over splits use the variance of "
         "Nadeau and Bengio (2003). "
@@ -208,6 +251,6 @@ def _statistics(results: Results) -> str:
         "those that it selected; the stability of that choice is the index of Nogueira et al. "
         "(2018). Regions were ranked by how often they were chosen. For LASSO and graph matching, "
         "and over tasks, each choice was weighted by the share of the region's variance that lay "
-        "between the classes in that split's labelled subjects. Effect sizes are Hedges' g, with "
-        "Welch's t-tests corrected by the method of Benjamini and Hochberg."
+        "between the classes in that split's labelled subjects. Effect sizes between classes are "
+        "Hedges' g, with Welch's t-tests corrected by the method of Benjamini and Hochberg."
     ) + confounds * (not results.rows("confounds").empty)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -11,10 +11,16 @@ import pandas as pd
 from adgraph.analyses.analysis import Analysis, Run, Task
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.block import Block, Column
+from adgraph.data.dataset import Dataset
+from adgraph.data.labels import standard_label
 from adgraph.methods.catalog import METHODS
+from adgraph.methods.fusion.declared import FUSION
 from adgraph.methods.method import Method
-from adgraph.params import Confounds, Params, S
+from adgraph.params import CLASS, Confounds, Params, S
+from adgraph.report.wording import listed
+from adgraph.rows import person_of
 from adgraph.scoring.diagnostics import DIAGNOSTICS
+from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -31,13 +37,14 @@ class Procedure:
     class_weights: bool
     confounds: Confounds
     sections: Mapping[str, Any]
+    visit_window: int | None = None
 
     @classmethod
     def of(cls, params: Params, analyses: Iterable[type[Analysis]]) -> Self:
         kinds = (analysis.section for analysis in analyses if analysis.section)
         sections = {kind.key: params.section(kind) for kind in kinds}
         shared = (params.protocol, params.seed, params.top_regions, params.class_weights)
-        return cls(params.data.simulated, *shared, params.confounds, sections)
+        return cls(params.data.simulated, *shared, params.confounds, sections, params.visit_window)
 
     def section(self, kind: type[S]) -> S:
         return cast(S, self.sections[kind.key])
@@ -54,14 +61,15 @@ class Maps:
 
 @dataclass(frozen=True)
 class Results:
-    """`subjects` and `exclusions` have rows of people: only counts and means may leave them.
+    """Several of its tables have rows of people: only counts and means may leave them.
 
     Attributes:
         left_out: The rows of results/fits/runs.tsv that are not among `all_runs`.
         summary: The tables of results/summary, by name.
         blocks, provenance: By feature set.
-        used, withheld: By the task's folder: its blocks, and the scores that were left out as they
-            define the diagnosis.
+        participants: Those who have features, whether or not a task uses them.
+        datasets, withheld: By the task's folder: its dataset, and the scores that were left out as
+            they define the diagnosis.
         lacking: Likewise, the number of people who were left out for having none of its features.
         planted: The feature columns to which the simulator gave atrophy.
     """
@@ -71,17 +79,65 @@ class Results:
     all_runs: Sequence[Run]
     left_out: pd.DataFrame
     summary: Mapping[str, pd.DataFrame]
+    participants: pd.DataFrame
     subjects: pd.DataFrame
     exclusions: pd.DataFrame
     counts: Mapping[str, Any]
-    class_sizes: pd.DataFrame
     blocks: Mapping[str, Block]
-    used: Mapping[str, Sequence[Block]]
+    datasets: Mapping[str, Dataset]
     withheld: Mapping[str, Sequence[str]]
     lacking: Mapping[str, int]
     provenance: Mapping[str, Mapping[str, Any]]
     maps: Maps | None
     planted: frozenset[str]
+    kind: str = CLASS
+
+    def of(self, kind: str) -> "Results":
+        """With only the tasks that have this kind of outcome."""
+        tasks = [task for task in self.all_tasks if task.kind == kind]
+        names = [task.name for task in tasks]
+        summary = {
+            name: rows[rows["task"].isin(names)] if "task" in rows else rows
+            for name, rows in self.summary.items()
+        }
+        runs = [run for run in self.all_runs if run.task.kind == kind]
+        return replace(self, all_tasks=tasks, all_runs=runs, summary=summary, kind=kind)
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return YARDSTICKS[self.kind]
+
+    @property
+    def metric(self) -> str:
+        return self.yardstick.primary
+
+    @cached_property
+    def used(self) -> dict[str, Sequence[Block]]:
+        """By the task's folder."""
+        return {task.folder: self.datasets[task.folder].blocks for task in self.all_tasks}
+
+    @cached_property
+    def labels(self) -> dict[str, int]:
+        """The number of participants who have each standard label, at any visit."""
+        labels = self.participants["label"].dropna().map(standard_label)
+        return {
+            str(name): len(set(map(person_of, own.index))) for name, own in labels.groupby(labels)
+        }
+
+    def horizon(self, task: str) -> float:
+        folder = next(each.folder for each in self.all_tasks if each.name == task)
+        return float(self.datasets[folder].outcome.horizons[0])
+
+    def demographics(self, task: Task, names: Sequence[str] = ("age", "sex", "site")) -> str:
+        """Those that vary in the task, and are not its outcome."""
+        known = self.datasets[task.folder].covariates.filter(list(names)).nunique() > 1
+        return listed(known.index[known]) if known.any() else ""
+
+    def featured(self, task: str) -> str | None:
+        """Fusion, or else the best method on the study's measures."""
+        rows = self.rows("overall", task=task).sort_values("mean", ascending=False, kind="stable")
+        names = sorted(rows["method"], key=lambda name: self.methods[name].inputs == "demographics")
+        return FUSION.name if FUSION.name in names else next(iter(names), None)
 
     @property
     def top(self) -> int:
@@ -90,7 +146,8 @@ class Results:
     @cached_property
     def methods(self) -> dict[str, Method]:
         """All built-in methods, whether or not they ran, and the user's own."""
-        return METHODS | {run.method.name: run.method for run in self.all_runs}
+        runs = sorted(self.all_runs, key=lambda run: run.task.kind == self.kind)
+        return METHODS | {run.method.name: run.method for run in runs}
 
     @cached_property
     def features(self) -> dict[str, list[Column]]:
@@ -141,9 +198,8 @@ class Results:
     def size(self, row: Any) -> int:
         """The number of people in the task of a summary table's row."""
         runs = (run for run in self.runs(row.experiment) if run.method.name == row.method)
-        sizes, experiment = self.class_sizes, next(runs).task.experiment
-        own = (sizes["experiment"] == experiment) & (sizes["task"] == row.task)
-        return int(sizes.loc[own, "people"].sum())
+        task = next(run.task for run in runs if run.task.name == row.task)
+        return len(set(self.datasets[task.folder].people))
 
     def label(self, method: str) -> str:
         return self.methods[method].label if method in self.methods else method

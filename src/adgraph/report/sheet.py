@@ -6,6 +6,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from adgraph.data.block import Column
+from adgraph.params import CLASS
 from adgraph.report import anatomy, wording
 from adgraph.report.figures.brains import brain_rows
 from adgraph.report.figures.style import own_style
@@ -20,7 +21,7 @@ def subject_sheet(
     participant_id: str,
     task: str,
     method: str,
-    prediction: str,
+    prediction: str | float,
     prevalence: str,
     probabilities: Mapping[str, float],
     contributions: Mapping[Column, float],
@@ -30,16 +31,20 @@ def subject_sheet(
     unlike_training: bool,
     validation: Mapping[str, float],
     simulated: bool,
+    kind: str = CLASS,
+    horizon: float | None = None,
 ) -> str:
     """An HTML page that needs no other file.
 
     Args:
         prevalence: The class shares that the probabilities assume, in words.
-        probabilities: By class.
-        contributions: By feature column, the log-odds towards the predicted class.
+        probabilities: By class, or the risk by each year.
+        contributions: By feature column, the log-odds towards the predicted class, or what
+            it adds to the number or to the log of the hazard.
         deviations: By feature column, the z-score against `reference_class`.
         missing: The blocks that the person lacks, in words.
-        validation: The model's out-of-fold `balanced_accuracy`, `auc` and `brier`.
+        validation: The model's out-of-fold scores.
+        kind, horizon: That of the outcome, and the years by which an event's `prediction` is.
     """
     strongest = sorted(contributions, key=lambda column: -abs(contributions[column]))
     largest = max(map(abs, contributions.values()), default=0)
@@ -68,6 +73,8 @@ def subject_sheet(
         validation=validation,
         simulated=simulated,
         wording=wording,
+        of_classes=kind == CLASS,
+        horizon=horizon,
     )
 
 

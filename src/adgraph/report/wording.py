@@ -1,12 +1,15 @@
 """Numbers and names as the report writes them."""
 
+import re
 from collections.abc import Iterable
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
 
 from adgraph.analyses import catalog
 from adgraph.scoring.statistics import ALPHA, SMALLEST_CELL
+from adgraph.scoring.yardsticks import IN_OWN_UNIT
 
 GAP = "–"
 ANALYSES = {name: analysis.title for name, analysis in catalog.ANALYSES.items()}
@@ -16,6 +19,11 @@ METRIC_NAMES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "auc": "AUC",
+    "c_index": "C-index",
+    "brier": "Brier score",
+    "mae": "Mean absolute error",
+    "rmse": "RMSE",
+    "r2": "R²",
 }
 PARAMETERS = {"lambda0": "λ", "lambda1": "λ1", "lambda2": "λ2"}
 
@@ -44,6 +52,36 @@ def with_interval(value: float, row: Any, scale: float = 100, digits: int = 1) -
     return centre if pd.isna(row.ci_low) else f"{centre} ({low} to {high})"
 
 
+def figure(metric: str, value: float, row: Any = None, sign: str = "") -> str:
+    """A score in its usual form, with its row's interval. An error has three significant digits."""
+    scale, digits = (100, 1) if in_percent(metric) else (1, 3)
+    if metric in IN_OWN_UNIT and pd.notna(value) and value:
+        digits = max(2 - floor(log10(abs(value))), 0)
+    text = (
+        number(scale * value, digits) if row is None else with_interval(value, row, scale, digits)
+    )
+    return re.sub(r"^\S+", rf"\g<0>{sign}", text)
+
+
+def in_percent(metric: str) -> str:
+    return " (%)" * (metric not in (*IN_OWN_UNIT, "brier"))
+
+
+def metric_words(metric: str) -> str:
+    """Its name within a sentence."""
+    name = METRIC_NAMES[metric]
+    return lower_first(name) if name[1].islower() else name
+
+
+def a_score(metric: str, value: float, row: Any = None) -> str:
+    article = "an" if metric in ("auc", "r2") else "a"
+    return f"{article} {metric_words(metric)} of {figure(metric, value, row, '%')}"
+
+
+def years(count: float) -> str:
+    return f"{count:g} year" + "s" * (count != 1)
+
+
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
 
@@ -63,7 +101,10 @@ def tested_at_sites(people: int, row: Any) -> str:
 
 
 def direction(row: Any) -> str:
-    """How a row of regions.tsv differs between its classes."""
+    """How a row of regions.tsv differs between its classes, or goes with its outcome."""
+    if pd.isna(row.reference):
+        way = "not clearly different" if pd.isna(row.direction) else row.direction
+        return f"{way} with {row.positive}"
     if pd.isna(row.direction):
         return f"not clearly different between {row.positive} and {row.reference}"
     return f"{row.direction} in {row.positive} than {row.reference}"

@@ -25,8 +25,12 @@ _BATCH = 100
 
 def confound_rows(task: TaskCohort, seed: int) -> Rows:
     """A cross-validated balanced accuracy from each predictor, and its permutation p-value."""
-    dataset = task.dataset.take(task.dataset.strata.first_rows)  # the rows must be independent
-    folds, labellings = _relabellings(dataset.outcome.labels, np.random.default_rng(seed))
+    dataset = task.dataset.take(task.dataset.one_of_each_group())
+    labels = dataset.outcome.halves
+    dataset, labels = dataset.take(labels >= 0), labels[labels >= 0]
+    if (classes := len(np.unique(labels))) <= max(labels.max(initial=0), 1):
+        return
+    folds, labellings = _relabellings(labels, np.random.default_rng(seed))
     rows: list[Row] = []
     for predictor, variables, design in _predictors(dataset):
         scores = np.concatenate(
@@ -38,7 +42,7 @@ def confound_rows(task: TaskCohort, seed: int) -> Rows:
         rows.append(
             {"experiment": task.experiment, "task": task.name, "predictor": predictor}
             | {"variables": variables, "balanced_accuracy": scores[0]}
-            | {"chance": 1 / len(task.classes), "p": permutation_p(scores[0], scores[1:])}
+            | {"chance": 1 / classes, "p": permutation_p(scores[0], scores[1:])}
         )
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         yield row | {"p_holm": adjusted}

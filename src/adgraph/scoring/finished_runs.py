@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes
 from adgraph.files import read_tsv
 from adgraph.methods.interface import Floats
 from adgraph.methods.method import Method
@@ -17,6 +18,7 @@ from adgraph.params import Confounds
 from adgraph.scoring.effects import effects
 from adgraph.scoring.predictions import Predictions, SitePredictions
 from adgraph.scoring.statistics import estimate_over_splits
+from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
 
 Row = dict[str, Any]
 Rows = Iterator[Row]
@@ -32,6 +34,14 @@ class TaskCohort:
     @property
     def classes(self) -> Sequence[str]:
         return self.dataset.outcome.names
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return YARDSTICKS[self.dataset.outcome.kind]
+
+    @property
+    def has_classes(self) -> bool:
+        return isinstance(self.dataset.outcome, Classes)
 
     @cached_property
     def effects(self) -> pd.DataFrame:

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes
 from adgraph.methods.interface import Floats, Ints
-from adgraph.scoring.metrics import DIGITS, METRICS, metric_parts
+from adgraph.scoring.metrics import DIGITS
 from adgraph.scoring.statistics import (
     Estimate,
     estimate_over_people,
     estimate_over_sites,
     estimate_over_splits,
 )
+from adgraph.scoring.yardsticks import IN_OWN_UNIT, RANGES, YARDSTICKS, Parts, Tested, Yardstick
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,20 @@ class Score:
         by_split: Its value on each split where it is defined.
         influence: (subjects,) how far each moves the mean of those values from where a usual
             subject of their class would leave it.
+        unit: The size of one subject's error, which is 1 unless it is in the outcome's unit.
     """
 
     by_split: pd.Series
     influence: Floats
+    unit: float = 1.0
 
     def at_least(self, floor: float) -> "Score":
         """Itself, or else the constant `floor`."""
         below = self.by_split.mean() < floor
-        return Score(0 * self.by_split + floor, 0 * self.influence) if below else self
+        return Score(0 * self.by_split + floor, 0 * self.influence, self.unit) if below else self
 
     def __sub__(self, other: "Score") -> "Score":
-        return Score(self.by_split - other.by_split, self.influence - other.influence)
+        return Score(self.by_split - other.by_split, self.influence - other.influence, self.unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +57,37 @@ class Predictions:
         """For each prediction, its subject's place in the dataset."""
         return self.dataset.keys.index.get_indexer(pd.Index(self.table["participant_id"]))
 
+    @property
+    def yardstick(self) -> Yardstick:
+        return YARDSTICKS[self.dataset.outcome.kind]
+
     @cached_property
-    def outcomes(self) -> Mapping[int, tuple[Ints, Floats]]:
-        """For each split, its test subjects' class numbers and their scores."""
+    def scores(self) -> Floats:
+        """(predictions, classes), or one column with the value or the risk."""
         outcome = self.dataset.outcome
-        scores = self.table[[f"score_{name}" for name in outcome.names]].to_numpy(float)
-        truth = outcome.labels[self.subjects]
-        return {split: (truth[rows], scores[rows]) for split, rows in self._rows.items()}
+        of_classes = [f"score_{name}" for name in outcome.names]
+        return self.table[of_classes if isinstance(outcome, Classes) else ["prediction"]].to_numpy(
+            float
+        )
+
+    @cached_property
+    def tested(self) -> Tested:
+        """Each person weighs 1 in all the rows of theirs that were tested."""
+        rows, place = np.unique(self.subjects, return_inverse=True)
+        outcome = self.dataset.outcome
+        weights = outcome.take(rows).weights(self.dataset.people[rows])[place]
+        splits = list(self.rows.values())
+        return Tested(outcome.take(self.subjects), self.scores, weights, splits, self._ratios)
 
     def score(self, metric: str, ratio: float | None = None) -> Score:
         """Over the splits of one label ratio, or over all."""
-        parts, residuals = (each[:, METRICS.index(metric)] for each in self._parts)
+        parts, residuals = self._parts[metric]
         used = ~np.isnan(parts) & (ratio is None or self._ratios == ratio)
         splits = self.table["split"].to_numpy()[used]
-        by_split = pd.Series(parts[used]).groupby(splits).sum().round(DIGITS)
+        unit = float(self.dataset.outcome.values.std()) if metric in IN_OWN_UNIT else 1.0
+        by_split = unit * pd.Series(parts[used] / unit).groupby(splits).sum().round(DIGITS)
         influence = np.bincount(self.subjects[used], residuals[used], len(self.dataset))
-        return Score(by_split, influence / max(len(by_split), 1))
+        return Score(by_split, influence / max(len(by_split), 1), unit)
 
     def estimate(self, score: Score) -> Estimate:
         """The error is that over people, unless a few splits disagree by more than that."""
@@ -80,11 +99,13 @@ class Predictions:
     def plain_estimate(self, score: Score) -> Estimate:
         """As if the splits were independent."""
         splits = score.by_split.index
-        tested = np.mean([len(rows) for rows in self._rows.values()])
-        return estimate_over_splits(score.by_split, tested, np.inf, self.ratios[splits])
+        tested = np.mean([len(rows) for rows in self.rows.values()])
+        return estimate_over_splits(score.by_split, tested, np.inf, self.ratios[splits], score.unit)
 
     def summarise(self, metric: str, ratio: float | None = None) -> dict[str, float]:
         estimate = self.estimate(self.score(metric, ratio))
+        if metric in RANGES:
+            return estimate.columns(estimate.interval(*RANGES[metric]))
         return estimate.columns(estimate.share_interval(self.people))
 
     def by_group(self, score: Score) -> Floats:
@@ -97,14 +118,15 @@ class Predictions:
         return len(np.unique(self._groups[self.subjects]))
 
     def _over_people(self, score: Score, plain: Estimate) -> Estimate:
-        return estimate_over_people(plain, self.by_group(score), self.people)
+        return estimate_over_people(plain, self.by_group(score), self.people, score.unit)
 
     @cached_property
     def _groups(self) -> Ints:
-        return self.dataset.strata.groups
+        return self.dataset.groups
 
     @cached_property
-    def _rows(self) -> dict[int, Ints]:
+    def rows(self) -> dict[int, Ints]:
+        """By split."""
         return dict(self.table.groupby("split").indices)  # type: ignore[arg-type]
 
     @cached_property
@@ -112,15 +134,8 @@ class Predictions:
         return self.ratios[self.table["split"]].to_numpy(float)
 
     @cached_property
-    def _parts(self) -> tuple[Floats, Floats]:
-        """(predictions, metrics) parts, and what is left of them beyond their class's usual."""
-        parts, most = np.empty((2, len(self.table), len(METRICS)))
-        for split, (truth, scores) in self.outcomes.items():
-            rows, sizes = self._rows[split], np.bincount(truth, minlength=scores.shape[1])
-            parts[rows], most[rows] = metric_parts(truth, scores), _most(tuple(sizes))[truth]
-        alike = [self._ratios, self.dataset.outcome.labels[self.subjects]]
-        earned, possible = (pd.DataFrame(x).groupby(alike).transform("sum") for x in (parts, most))
-        return parts, parts - most * (earned / possible).fillna(0).to_numpy()
+    def _parts(self) -> Mapping[str, Parts]:
+        return self.yardstick.parts(self.tested)
 
 
 class SitePredictions(Predictions):
@@ -132,7 +147,8 @@ class SitePredictions(Predictions):
 
     def estimate(self, score: Score) -> Estimate:
         sites = self.dataset.covariates["site"].to_numpy()[self.subjects]
-        cells = [sites, self.dataset.outcome.labels[self.subjects]]
+        outcome = self.tested.outcome
+        cells = [sites, outcome.labels * isinstance(outcome, Classes)]
         by_cell = pd.Series(score.influence[self.subjects]).groupby(cells)
         influence, sizes = (
             x.unstack(fill_value=0).to_numpy() for x in (by_cell.sum(), by_cell.size())
@@ -140,12 +156,3 @@ class SitePredictions(Predictions):
         return estimate_over_sites(
             self._over_people(score, self.plain_estimate(score)), influence, sizes
         )
-
-
-@cache
-def _most(sizes: tuple[int, ...]) -> Floats:
-    """(classes, metrics): a subject's parts in a faultless test of classes of these sizes."""
-    truth = np.repeat(np.arange(len(sizes)), sizes)
-    most = np.zeros((len(sizes), len(METRICS)))
-    most[truth] = metric_parts(truth, np.eye(len(sizes))[truth])
-    return most

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from adgraph.methods.interface import Mask
+from adgraph.params import EVENT
 from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
 from adgraph.scoring.metrics import DIGITS
 from adgraph.scoring.statistics import stability_index
@@ -26,6 +27,9 @@ def region_rows(run: FinishedRun, top: int) -> Rows:
         }
     ).join(run.task.effects, on="region")
     key = run.key | {"positive": classes[0], "reference": classes[-1]}
+    if not run.task.has_classes:
+        more = "earlier" if run.task.dataset.outcome.kind == EVENT else "higher"
+        key |= {"positive": f"{more} {run.task.name}", "reference": None}
     yield from _ranked(regions, "separation" if run.method.selects else "frequency", key)
 
 
@@ -44,10 +48,11 @@ def in_top(regions: pd.DataFrame, top: int) -> pd.Series:
 
 
 def regions_over_tasks(regions: pd.DataFrame, top: int) -> Rows:
-    """Each method's ranking over its tasks, and the number of tasks whose top holds a region.
+    """Each method's ranking over its tasks of classes, and in how many a region is in the top.
 
     It is by `separation`, so that what is chosen in a task at chance counts for little.
     """
+    regions = regions.dropna(subset="reference")
     marked = regions.assign(tasks=in_top(regions, top))
     means = dict.fromkeys(("frequency", "importance", "separation"), "mean")
     for (experiment, method), rows in marked.groupby(["experiment", "method"], sort=False):

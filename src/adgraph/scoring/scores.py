@@ -1,4 +1,4 @@
-"""How well each method classifies, and whether it beats chance and the other methods."""
+"""How well each method predicts, and whether it beats chance and the other methods."""
 
 from collections.abc import Sequence
 from itertools import combinations, product
@@ -6,35 +6,38 @@ from itertools import combinations, product
 import numpy as np
 
 from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
-from adgraph.scoring.metrics import METRICS, class_evidence, roc_curve
+from adgraph.scoring.metrics import class_evidence, roc_curve
 from adgraph.scoring.predictions import Score
 from adgraph.scoring.statistics import holm, optimism
+from adgraph.scoring.yardsticks import DIFFERENCES, RANGES, chance
 
-# The papers compare accuracy; balanced accuracy is the one that unequal classes do not flatter.
-_PRIMARY = "balanced_accuracy"
-COMPARED = (_PRIMARY, "accuracy")
 ROC_GRID = np.arange(101) / 100
 
 
 def score_rows(run: FinishedRun) -> Rows:
     """Each metric at each label ratio."""
-    key = run.key | {"positive": run.task.classes[0]}
-    for ratio, metric in product(np.unique(run.ratios), METRICS):
+    key = run.key | {"positive": run.task.classes[0] if run.task.has_classes else None}
+    for ratio, metric in product(np.unique(run.ratios), run.task.yardstick.metrics):
         score = run.predictions.summarise(metric, ratio)
         yield key | {"label_ratio": ratio or np.nan, "metric": metric} | score
 
 
 def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
     """One task's methods over all label ratios, best first, each tested against chance."""
-    chance, rows = 1 / len(rivals[0].task.classes), []
+    task = rivals[0].task
+    rows: list[Row] = []
+    null, primary = chance(task.dataset.outcome), task.yardstick.primary
+    beside = [name for name in ("accuracy", "auc") if name in task.yardstick.metrics]
     for run in _on_all_splits(rivals):
         own = run.predictions
-        p = own.estimate(own.score(_PRIMARY)).p_above(chance)
+        p = own.estimate(own.score(primary)).p_above(null)
         rows.append(
             run.key
-            | own.summarise(_PRIMARY)
-            | {name: own.score(name).by_split.mean() for name in ("accuracy", "auc")}
-            | {"chance": chance, "p_chance": p, "tested": len(np.unique(own.subjects))}
+            | {"metric": primary}
+            | own.summarise(primary)
+            | {name: own.score(name).by_split.mean() for name in beside}
+            | {"chance": null, "p_chance": p}
+            | {"tested": len(np.unique(task.dataset.people[own.subjects]))}
         )
     for row, adjusted in zip(rows, holm([row["p_chance"] for row in rows]), strict=True):
         row["p_chance_holm"] = adjusted
@@ -42,19 +45,21 @@ def overall_rows(rivals: Sequence[FinishedRun]) -> Rows:
 
 
 def best_rows(rivals: Sequence[FinishedRun]) -> Rows:
-    """One task's best balanced accuracy, and that less what it gained by being chosen.
+    """One task's best score, and that less what it gained by being chosen.
 
     Age and sex alone are a check on the others, and no rival to them.
     """
     runs = _on_all_splits([run for run in rivals if run.method.inputs != "demographics"] or rivals)
-    scores = [run.predictions.score(_PRIMARY) for run in runs]
+    primary = runs[0].task.yardstick.primary
+    scores = [run.predictions.score(primary) for run in runs]
     means = np.array([score.by_split.mean() for score in scores])
     best = runs[means.argmax()]
     gained = optimism(means, np.array([best.predictions.by_group(score) for score in scores]))
-    row = best.predictions.summarise(_PRIMARY)
+    row = best.predictions.summarise(primary)
     moved = {"corrected": row["mean"], "ci_low": row["ci_low"], "ci_high": row["ci_high"]}
-    corrected = {name: np.maximum(value - gained, 0) for name, value in moved.items()}
-    yield best.key | {"methods": len(runs), "mean": row["mean"]} | corrected
+    least = RANGES.get(primary, (0, 1))[0]
+    corrected = {name: np.maximum(value - gained, least) for name, value in moved.items()}
+    yield best.key | {"metric": primary, "methods": len(runs), "mean": row["mean"]} | corrected
 
 
 def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
@@ -63,7 +68,9 @@ def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
     The leader is known only afterwards, so Holm's family is all the pairs, and not just its own.
     """
     ratios = np.unique(np.concatenate([run.ratios for run in rivals]))
-    for metric in COMPARED:
+    task = rivals[0].task
+    # The papers compare accuracy, which unequal classes flatter.
+    for metric in [task.yardstick.primary] + ["accuracy"] * task.has_classes:
         pooled = {run: run.predictions.score(metric) for run in _on_all_splits(rivals)}
         yield from _pairs(pooled, {"metric": metric})
         for ratio in ratios[ratios > 0]:
@@ -74,13 +81,15 @@ def comparison_rows(rivals: Sequence[FinishedRun]) -> Rows:
 
 def roc_rows(run: FinishedRun) -> Rows:
     """A two-class task's ROC curve, averaged over the splits of its largest label ratio."""
-    if len(run.task.classes) > 2:
+    if len(run.task.classes) > 2 or not run.task.has_classes:
         return
     largest = run.ratios.index[run.ratios == run.ratios.max()]
+    tested = run.predictions.tested
+    truth, evidence = tested.outcome.labels, class_evidence(tested.scores)[:, 0]
     curves = [
-        roc_curve(truth == 0, class_evidence(scores)[:, 0], ROC_GRID)
-        for truth, scores in (run.predictions.outcomes[split] for split in largest)
-        if np.ptp(truth)
+        roc_curve(truth[rows] == 0, evidence[rows], ROC_GRID, tested.weights[rows])
+        for rows in (run.predictions.rows[split] for split in largest)
+        if np.ptp(truth[rows])
     ]
     if curves:
         for false_rate, true_rate in zip(ROC_GRID, np.mean(curves, axis=0), strict=True):
@@ -98,7 +107,7 @@ def _pairs(scores: dict[FinishedRun, Score], key: Row) -> Rows:
     for first, second in combinations(scores, 2):
         difference, own = scores[first] - scores[second], first.predictions
         gap, plain = own.estimate(difference), own.plain_estimate(difference)
-        ci_low, ci_high = gap.interval(-1, 1)
+        ci_low, ci_high = gap.interval(*DIFFERENCES.get(key["metric"], (-1, 1)))
         rows.append(
             first.key
             | key

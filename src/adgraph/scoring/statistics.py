@@ -60,7 +60,11 @@ class Estimate:
 
 
 def estimate_over_splits(
-    values: ArrayLike, n_test: ArrayLike, n_rest: ArrayLike, strata: ArrayLike = 0
+    values: ArrayLike,
+    n_test: ArrayLike,
+    n_rest: ArrayLike,
+    strata: ArrayLike = 0,
+    unit: float = 1.0,
 ) -> Estimate:
     """Nadeau and Bengio's estimate from J splits: its variance is s^2 (1/J + n_test / n_rest).
 
@@ -69,6 +73,7 @@ def estimate_over_splits(
         n_test: Each split's number of test subjects.
         n_rest: The number of the others. Infinity gives the plain, uncorrected t statistics.
         strata: Each split's label ratio. s^2 is the variance within these.
+        unit: The size of one subject's error.
     """
     scores = np.asarray(values, dtype=float)
     known = ~np.isnan(scores)
@@ -82,18 +87,20 @@ def estimate_over_splits(
     centres = np.bincount(group, scores) / np.bincount(group)
     freedom = count - len(centres) or np.nan
     variance = np.square(scores - centres[group]).sum() / freedom
-    if variance < 1e-24:
+    if variance < 1e-24 * unit**2:
         # Scores move in steps, so a few splits can agree by luck. That is no certainty: assume
         # the least spread that could have been seen, one subject in one split.
-        variance = tested.mean() ** -2 / count
+        variance = (unit / tested.mean()) ** 2 / count
     error = np.sqrt(variance * (1 / count + tested.mean() / rest.mean()))
     return Estimate(float(scores.mean()), float(scores.std(ddof=1)), count, float(error), freedom)
 
 
-def estimate_over_people(plain: Estimate, influence: Floats, people: int) -> Estimate:
+def estimate_over_people(
+    plain: Estimate, influence: Floats, people: int, unit: float = 1.0
+) -> Estimate:
     """The `plain` mean, with its error from the `influence` of each independent person on it."""
     # One more answer that went the other way: a faultless test is no certainty.
-    variance = _BOTH_ROLES * influence @ influence + people**-2
+    variance = _BOTH_ROLES * influence @ influence + (unit / people) ** 2
     return replace(plain, error=float(np.sqrt(variance)), freedom=people - 1)
 
 

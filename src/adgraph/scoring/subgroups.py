@@ -1,37 +1,48 @@
 """Scores by sex, age band and site."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.interface import Mask
+from adgraph.params import EVENT, NUMBER
 from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
 from adgraph.scoring.statistics import ALPHA, SMALLEST_CELL
 
+FEWEST_FOR_A_SCORE = 30
+# R² within an age band would say how narrow the band is.
+SUBGROUP_METRICS = {NUMBER: "mae", EVENT: "c_index"}
+
 
 def subgroup_rows(rivals: Sequence[FinishedRun]) -> Rows:
-    """One task's methods. Each person counts once, with the share of right predictions."""
+    """One task's methods."""
     task = rivals[0].task
     covariates = task.dataset.covariates
-    members = [task.dataset.outcome.labels == number for number in range(len(task.classes))]
     groups: dict[tuple[str, str], Mask] = {}
     for by in filter(covariates.__contains__, ("age", "sex", "site")):
         values = _age_bands(covariates[by]) if by == "age" else covariates[by]
         groups |= {
             (by, group): (values == group).to_numpy() for group in sorted(values.dropna().unique())
         }
-    for run in rivals:
-        predictions = run.tables["predictions"]
-        right = predictions["truth"] == predictions["prediction"]
-        by_person = right.groupby(predictions["participant_id"]).mean()
-        shares = by_person.reindex(covariates.index).to_numpy(float)
-        tested = ~np.isnan(shares)
-        for (by, group), rows in groups.items():
-            if (rows & tested).any():
-                by_class = [shares[rows & tested & member] for member in members]
-                yield run.key | {"by": by, "group": group} | _scores(by_class)
+    for run, ((by, group), members) in product(rivals, groups.items()):
+        if (rows := members[run.predictions.subjects]).any():
+            row = (_of_classes if task.has_classes else _of_values)(run, rows)
+            yield run.key | {"by": by, "group": group} | row
+
+
+def _of_values(run: FinishedRun, rows: Mask) -> Row:
+    own, metric = (
+        run.predictions_in(run.predictions.table[rows]),
+        SUBGROUP_METRICS[run.task.dataset.outcome.kind],
+    )
+    people = len(np.unique(own.dataset.people[own.subjects]))
+    if people < FEWEST_FOR_A_SCORE:
+        return {"people": people} if people >= SMALLEST_CELL else {}
+    score = own.summarise(metric)
+    return {"people": people, "metric": metric, "score": score["mean"]} | score
 
 
 def _age_bands(ages: pd.Series) -> pd.Series:
@@ -41,11 +52,18 @@ def _age_bands(ages: pd.Series) -> pd.Series:
     )
 
 
-def _scores(by_class: list[Floats]) -> Row:
-    everyone = np.concatenate(by_class)
+def _of_classes(run: FinishedRun, rows: Mask) -> Row:
+    """Each person counts once, with their share of right predictions."""
+    table, dataset = run.predictions.table, run.task.dataset
+    subjects = run.predictions.subjects[rows]
+    right = pd.Series(table["truth"].to_numpy()[rows] == table["prediction"].to_numpy()[rows])
+    people, labels = dataset.people[subjects], dataset.outcome.labels[subjects]
+    everyone = right.groupby(people).mean()
     if len(everyone) < SMALLEST_CELL:
         return {}
     row = {"people": len(everyone), "accuracy": everyone.mean()}
+    members = (labels == number for number in range(len(run.task.classes)))
+    by_class = [right[own].groupby(people[own]).mean() for own in members]
     sizes = np.array([len(shares) for shares in by_class])
     if sizes.min() < SMALLEST_CELL:
         return row

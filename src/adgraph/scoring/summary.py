@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from adgraph.scoring import diagnostics, ranking, scores
+from adgraph.scoring import agreement, diagnostics, ranking, scores
 from adgraph.scoring.finished_runs import FinishedRun, Row
 from adgraph.scoring.subgroups import subgroup_rows
 
@@ -10,12 +10,14 @@ _RUN = "experiment task method"
 _SCORE = "mean sd n ci_low ci_high"
 SHARED_TABLES = {
     "scores": f"experiment task positive method label_ratio metric {_SCORE}",
-    "overall": f"{_RUN} {_SCORE} accuracy auc chance p_chance p_chance_holm tested",
-    "best": f"{_RUN} methods mean corrected ci_low ci_high",
+    "overall": f"{_RUN} {_SCORE} accuracy auc chance p_chance p_chance_holm tested metric",
+    "best": f"{_RUN} methods mean corrected ci_low ci_high metric",
     "comparisons": f"{_RUN} other label_ratio metric difference ci_low ci_high n "
     "p_plain p_corrected p_holm",
     "roc": f"{_RUN} false_positive_rate true_positive_rate",
-    "subgroups": f"{_RUN} by group people accuracy balanced_accuracy ci_low ci_high",
+    "subgroups": f"{_RUN} by group people accuracy balanced_accuracy ci_low ci_high metric score",
+    "calibration": f"{_RUN} group people predicted observed ci_low ci_high observed_sd",
+    "risk_groups": f"{_RUN} group years at_risk risk ci_low ci_high",
     "confounds": "experiment task predictor variables balanced_accuracy chance p p_holm",
     "regions": f"{_RUN} region rank frequency importance effect_size direction positive reference "
     "separation ci_low ci_high p p_fdr",
@@ -34,8 +36,12 @@ def of_experiment(run: FinishedRun, top: int) -> dict[str, Iterable[Row]]:
         "settings": diagnostics.setting_rows(run),
     }
     if "predictions" in run.tables:
-        rows |= {"scores": scores.score_rows(run), "roc": scores.roc_rows(run)}
-        rows["plot"] = _plot_rows(run)
+        rows["scores"] = scores.score_rows(run)
+        if run.task.has_classes:
+            rows |= {"roc": scores.roc_rows(run), "plot": _plot_rows(run)}
+        else:
+            rows["calibration"] = agreement.calibration_rows(run)
+            rows["risk_groups"] = agreement.risk_group_rows(run)
     if run.regions:
         rows["regions"] = ranking.region_rows(run, top)
         rows["stability"] = ranking.stability_rows(run, top)
@@ -43,13 +49,13 @@ def of_experiment(run: FinishedRun, top: int) -> dict[str, Iterable[Row]]:
 
 
 def of_rivals(rivals: Sequence[FinishedRun]) -> dict[str, Iterable[Row]]:
-    if not (classifiers := [run for run in rivals if "predictions" in run.tables]):
+    if not (predictors := [run for run in rivals if "predictions" in run.tables]):
         return {}
     return {
-        "overall": scores.overall_rows(classifiers),
-        "best": scores.best_rows(classifiers),
-        "comparisons": scores.comparison_rows(classifiers),
-        "subgroups": subgroup_rows(classifiers),
+        "overall": scores.overall_rows(predictors),
+        "best": scores.best_rows(predictors),
+        "comparisons": scores.comparison_rows(predictors),
+        "subgroups": subgroup_rows(predictors),
     }
 
 

@@ -7,9 +7,16 @@ from pydantic import create_model
 
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.identity import Conventions
-from adgraph.params import Data, Needs, Params, Section, Words
+from adgraph.params import Data, Measured, Needs, Params, Section, Words
 from adgraph.sources.adni.measures import marker_block
-from adgraph.sources.adni.source import Adni, AdniMeasures, AdniPeople, AdniScans
+from adgraph.sources.adni.source import (
+    Adni,
+    AdniMarkers,
+    AdniMeasures,
+    AdniPeople,
+    AdniScans,
+    which_rows,
+)
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.own.source import LabelledMaps, Parcellation, Table, own_sets
@@ -31,7 +38,7 @@ _PATHS: dict[str, Any] = dict.fromkeys(FEATURE_SETS, (Words, []))
 AllData = create_model("Data", __base__=Data, **_PATHS)
 # Files under results/features, and rows of summary/blocks.tsv.
 _TAKEN_NAMES = (PARTICIPANTS, "blocks", "simulated_atrophy", "mri", "all", "every", "first")
-_FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity", "_dates")
+_FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity", "_dates", "_longitudinal")
 
 
 def feature_sets(params: Params) -> dict[str, FeatureSet]:
@@ -67,13 +74,16 @@ def study_sources(
         conventions := Conventions.of(data),
         codes=data.codes,
         missing_values=data.missing_values,
+        label_optional=not params.classes,
         dated=bool(data.tables),
+        outcomes=params.outcomes,
     )
     sources: dict[str, Source[Any]] = {PARTICIPANTS: people}
     sources |= {name: sets[name].source(paths[name], conventions, needs.spreads) for name in sets}
     if data.adni:
-        options, at_entry = params.section(Adni), data.has_own_features
-        sources |= adni_sources(data.adni, options, at_entry, sets.get(IN_ADNI), needs.spreads)
+        options, features = params.section(Adni), sets.get(IN_ADNI)
+        own = adni_sources(data, options, params.outcomes, features, needs.spreads)
+        sources |= {name: own[name] for name in sources.keys() & own.keys()}
     if data.simulated:
         simulator = params.section(Simulator)
         return {name: Simulated(name, [], simulator, each) for name, each in sources.items()}
@@ -81,14 +91,21 @@ def study_sources(
 
 
 def adni_sources(
-    folder: str, options: Adni, at_entry: bool, features: FeatureSet | None, spreads: bool
+    data: Data,
+    options: Adni,
+    outcomes: dict[str, Measured],
+    features: FeatureSet | None,
+    spreads: bool,
 ) -> dict[str, Source[Any]]:
-    """ADNI's participants, and its `features` if it has that kind."""
+    """ADNI's participants and other measures, and its `features` if it has that kind."""
+    rows = which_rows(data.all_visits, outcomes.values())
+    shared = ([str(data.adni)], options, data.has_own_features, rows)
     sources: dict[str, Source[Any]] = {
-        PARTICIPANTS: AdniPeople(PARTICIPANTS, [folder], options, at_entry)
+        PARTICIPANTS: AdniPeople(PARTICIPANTS, *shared, outcomes),
+        AdniMeasures.key: AdniMarkers(AdniMeasures.key, *shared),
     }
     if isinstance(features, Desikan68):
-        sources[IN_ADNI] = AdniScans(IN_ADNI, [folder], options, at_entry, features.layout(spreads))
+        sources[IN_ADNI] = AdniScans(IN_ADNI, *shared, features.layout(spreads))
     return sources
 
 
@@ -109,6 +126,8 @@ def contradictions(params: Params) -> Iterator[str]:
     if not feature_sets(params):
         keys = " or ".join(f"data.{name}" for name in (*FEATURE_SETS, "tables", "blocks"))
         yield f"there are no features. Give {keys}."
+    if data.simulated and data.all_visits:
+        yield "the simulated people have one visit each, so set data.all_visits: false."
     yield from _own_contradictions(params)
 
 

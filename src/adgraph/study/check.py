@@ -16,6 +16,7 @@ from adgraph.analyses.analysis import Task
 from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.data.cohort import GROUP, Cohort
 from adgraph.data.matching import rows_for
+from adgraph.data.outcome_columns import NO_TIME_AT_RISK, describe_outcome
 from adgraph.data.stored import read_dataset, read_extraction
 from adgraph.errors import NotApplicable, Problems, StudyError
 from adgraph.files import read_json, read_tsv
@@ -28,7 +29,9 @@ from adgraph.pipeline.stages.subset import LACKING, SUBJECTS, Join, Prepare
 from adgraph.pipeline.stages.train import Fit
 from adgraph.pipeline.step import COHORT, FEATURES, Step
 from adgraph.progress import duration
+from adgraph.rows import person_of
 from adgraph.sources.source import PARTICIPANTS
+from adgraph.sources.tables.table import some_of
 from adgraph.workflow.start import check_absent, say_if_absent
 
 _EXCLUSIONS_SHOWN, _LINES_SHOWN = 40, 16
@@ -136,11 +139,12 @@ def _subset(settings: Settings, read: list[str], problems: Problems) -> Iterator
 
 def _task_lines(task: Task) -> Iterator[str]:
     dataset = read_dataset(task.folder)
-    listed = ", ".join(f"{count} {name}" for name, count in dataset.outcome.sizes().items())
-    yield f"{task.experiment}, {task.name}: {listed}"
+    visits = f", at {len(dataset)} visits" * (len(set(dataset.people)) < len(dataset))
+    yield f"{task.experiment}, {task.name}: {describe_outcome(dataset)}{visits}"
     if any(column.optional for column in dataset.columns):
         people = {
-            p.name: dataset.features[p.features].notna().any(axis=1).sum() for p in dataset.parts
+            p.name: len(set(dataset.people[dataset.features[p.features].notna().any(axis=1)]))
+            for p in dataset.parts
         }
         yield f"  people by block: {', '.join(f'{n} {count}' for n, count in people.items())}"
     if lacking := len(read_tsv(f"{task.folder}/{LACKING}")):
@@ -165,7 +169,11 @@ def _cohort_lines(cohort: Cohort) -> Iterator[str]:
     if len(lost) > _EXCLUSIONS_SHOWN:
         more = len(lost) - _EXCLUSIONS_SHOWN
         yield f"  ... and {more} more. A run lists them in results/cohort/exclusions.tsv"
-    groups = [rows for _, rows in cohort.subjects.groupby(GROUP) if len(rows) > 1]
+    idle = cohort.exclusions[cohort.exclusions["category"] == NO_TIME_AT_RISK]
+    for task, rows in idle.groupby("feature_set")["participant_id"]:
+        yield f"  {task}: {len(rows)} with no time at risk: {some_of(rows, _EXCLUSIONS_SHOWN)}"
+    people = cohort.subjects.rename(index=person_of).loc[lambda rows: ~rows.index.duplicated()]
+    groups = [rows for _, rows in people.groupby(GROUP) if len(rows) > 1]
     yield f"Families and look-alikes, each of which stays on one side of every split: {len(groups)}"
     families = [
         ("family" in rows and rows["family"].nunique(dropna=False) == rows["family"].nunique() == 1)
@@ -204,6 +212,8 @@ def _work_lines(plan: Plan) -> Iterator[str]:
     if not fits:
         raise StudyError("None of the methods in params.yaml can run.", *left_out.values())
     yield from left_out.values()
+    idle = plan.settings.params.outcomes.keys() - {task.name for task in plan.settings.tasks}
+    yield from (f"The task {name} will be left out: no method predicts it" for name in sorted(idle))
     cores = os.cpu_count() or 1
     seconds = (seconds + _SECONDS_PER_JOB * len(plan.steps)) / cores + _SECONDS_BESIDE_TRAINING
     yield f"No problems. A run is {fits:,} fits: roughly {duration(seconds)} on {cores} cores."

@@ -1,14 +1,11 @@
 """`adgraph init`."""
 
-import logging
 import os
-import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +13,16 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from adgraph.atlases.catalog import ATLASES
-from adgraph.data.identity import Conventions
-from adgraph.data.labels import PAPER_TASKS, label_names, paper_tasks, plain_code, standard_label
 from adgraph.errors import StudyError
 from adgraph.methods.catalog import METHODS
-from adgraph.params import PROTOCOLS, Data
-from adgraph.pipeline.settings import resolve, validated
+from adgraph.params import PROTOCOLS, Measured
+from adgraph.pipeline.settings import resolve
 from adgraph.sources import oasis
-from adgraph.sources.adni.source import Adni, AdniPeople
 from adgraph.sources.catalog import FEATURE_SETS
-from adgraph.sources.source import PARTICIPANTS
-from adgraph.sources.tables.source import Participants
 from adgraph.study import links
 from adgraph.study.links import RAW
+from adgraph.study.request import Request
+from adgraph.study.tasks import choose_tasks
 from adgraph.workflow.template import TEMPLATE
 
 _COPIED = {name: name for name in ("Snakefile", "dvc.yaml", "envs", "profiles")} | {
@@ -39,33 +33,6 @@ _COPIED = {name: name for name in ("Snakefile", "dvc.yaml", "envs", "profiles")}
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    """The command's options. `features` has the paths of each feature set that was given.
-
-    The fields from `tables` to `atlases` are by the names of the user's own blocks.
-    """
-
-    demo: bool
-    adni: Path | None
-    oasis1: bool
-    participants: Path | None
-    label: str
-    columns: dict[str, str]
-    id_pattern: str | None
-    headers: dict[str, str]
-    features: Mapping[str, Sequence[Path]]
-    tables: Mapping[str, Sequence[Path]]
-    blocks: Mapping[str, Sequence[str]]
-    parcellations: Mapping[str, str]
-    maps: Mapping[str, Sequence[Path]]
-    atlases: Mapping[str, str]
-    tasks: Sequence[str]
-    experiments: Sequence[str]
-    methods: Sequence[str]
-    protocol: str
-
-
 def create_study(folder: Path, request: Request) -> list[str]:
     """Returns the tasks' names. A bad request is refused before anything is written."""
     _check_request(folder, request)
@@ -74,10 +41,20 @@ def create_study(folder: Path, request: Request) -> list[str]:
     params = yaml.load(TEMPLATE / "params.yaml")
     params["protocol"] = request.protocol
     wanted = _set_data(folder, params["data"], request)
-    _set_tasks(params, request)
+    params["tasks"].clear()
+    params["tasks"].update({name: _inline(task) for name, task in choose_tasks(request).items()})
+    if request.tasks:
+        params["cohort"]["standard_labels"] = not request.participants
+    if request.tasks and not request.participants:
+        own = [
+            name
+            for name, task in params["tasks"].items()
+            if (len(task) == 2 and isinstance(task, list)) or "continuous" in task
+        ]
+        params["nested_cv"]["tasks"] = _inline(own)
     params["experiments"] = _inline(request.experiments)
     _set_methods(params, request)
-    resolve(params)
+    _check_served(params, request)
 
     if request.oasis1:
         oasis.fetch_oasis1(folder / RAW)
@@ -128,7 +105,9 @@ def _check_request(folder: Path, request: Request) -> None:
 
 def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, Path]:
     """Returns the links to make, with the user's path for each."""
-    data.update(simulated=request.demo, id_pattern=request.id_pattern)
+    data.update(
+        simulated=request.demo, id_pattern=request.id_pattern, all_visits=request.all_visits
+    )
     data["headers"].update(request.headers)
     wanted = {}
     if request.oasis1:
@@ -165,38 +144,18 @@ def _set_data(folder: Path, data: CommentedMap, request: Request) -> dict[Path, 
     return wanted
 
 
-def _set_tasks(params: dict[str, Any], request: Request) -> None:
-    labels = _labels(request)
-    if request.tasks:
-        named = [[name.strip() for name in task.split(":")] for task in request.tasks]
-        tasks = {_task_name(classes): classes for classes in named}
-        if len(tasks) < len(named):
-            raise StudyError("Two of the tasks would have the same name. Give each task once.")
-        params["cohort"]["standard_labels"] = not request.participants
-        if not request.participants:
-            params["nested_cv"]["tasks"] = _inline([n for n in tasks if len(tasks[n]) == 2])
-        known = labels | {"MCI"} if params["cohort"]["standard_labels"] else labels
-        codes = {code for code in map(plain_code, known) if code.lstrip("-").isdigit()}
-        given = {name for classes in named for name in classes if plain_code(name) not in codes}
-        if absent := sorted(given - known):
+def _check_served(params: dict[str, Any], request: Request) -> None:
+    """An outcome that the user names needs a method. One that came by default goes without."""
+    served = {task.name for task in resolve(params).tasks}
+    for name in [
+        n for n, task in params["tasks"].items() if isinstance(task, dict) and n not in served
+    ]:
+        if request.outcomes:
             raise StudyError(
-                f"--task names {', '.join(map(repr, absent))}, which nobody has as a label. The "
-                f"labels are {', '.join(sorted(labels)[:20])}."
+                f"None of these methods and experiments predicts {name}. Add --method fusion, and "
+                "the experiment multimodal if you name any."
             )
-    else:
-        tasks = paper_tasks({standard_label(label) or label for label in labels})
-        if not tasks:
-            raise StudyError(
-                f"The labels ({', '.join(sorted(labels))}) allow none of the papers' tasks "
-                f"({', '.join(PAPER_TASKS)}). Name the classes to tell apart with --task A:B."
-            )
-        try:
-            label_names(labels, standard=True, rename={}, classes=())
-        except StudyError as error:  # it stops a run, but its mend needs the study's params.yaml
-            logging.getLogger("adgraph").warning(error)
-    for name in list(params["tasks"]):
         del params["tasks"][name]
-    params["tasks"].update({name: _inline(classes) for name, classes in tasks.items()})
 
 
 def _set_methods(params: dict[str, Any], request: Request) -> None:
@@ -210,35 +169,13 @@ def _set_methods(params: dict[str, Any], request: Request) -> None:
                 shown[name][key] = parameter.default
 
 
-def _labels(request: Request) -> set[str]:
-    if request.participants:
-        # The other columns wait for `check`, since their mends need the study's params.yaml.
-        columns = {k: v for k, v in request.columns.items() if k in ("participant_id", "visit")}
-        naming = validated(Data, {"id_pattern": request.id_pattern, "headers": request.headers})
-        people = Participants(
-            PARTICIPANTS,
-            [str(request.participants)],
-            request.label,
-            columns,
-            conventions=Conventions.of(naming),
-            usual=(),
-        ).read()
-    elif request.adni:
-        people = AdniPeople(PARTICIPANTS, [str(request.adni)], Adni(), at_entry=False).read()
+def _inline(values: Sequence[str] | Measured) -> Any:
+    if isinstance(values, Measured):
+        written: Any = CommentedMap(values.model_dump(exclude_none=True))
     else:
-        return {"AD", "NC"} if request.oasis1 else {"AD", "NC", "MCIp", "MCIn"}
-    return set(people["label"].dropna())
-
-
-def _task_name(classes: Sequence[str]) -> str:
-    """The classes' names, as far as they are safe in a path."""
-    return re.sub(r"[^A-Za-z0-9_.+-]+", "_", "-".join(classes)).lstrip("_.+-")[:80] or "task"
-
-
-def _inline(values: Sequence[str]) -> CommentedSeq:
-    sequence = CommentedSeq(values)
-    sequence.fa.set_flow_style()
-    return sequence
+        written = CommentedSeq(values)
+    written.fa.set_flow_style()
+    return written
 
 
 def _first_commit(folder: Path) -> None:

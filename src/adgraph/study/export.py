@@ -12,8 +12,16 @@ from adgraph.errors import StudyError
 from adgraph.files import guarded, write_json, write_tsv
 
 _NAMED = 5
+_SCORES = {
+    "balanced_accuracy": "balanced accuracy",
+    "c_index": "C-index",
+    "mae": "mean absolute error",
+}
 _EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"
-_BESIDE = {_EXCLUDED: b"participant_id\treason_excluded\n", _VALIDATION: b'{\n "n": '}
+_BESIDE = {
+    _EXCLUDED: b"participant_id\t(at_visit\t)?reason_excluded\n",
+    _VALIDATION: b'\\{\n "n": ',
+}
 
 
 def check_output(output: Path, inputs: Iterable[Path | None], own_header: str) -> None:
@@ -29,7 +37,7 @@ def check_output(output: Path, inputs: Iterable[Path | None], own_header: str) -
                 )
     for ending, start in _BESIDE.items():
         beside = _beside(output, ending)
-        if beside.exists() and not beside.read_bytes().startswith(start):
+        if beside.exists() and not re.match(start, beside.read_bytes()):
             raise StudyError(
                 f"{beside} would be replaced along with {output}. Give -o another file."
             )
@@ -46,7 +54,9 @@ def write_table(table: pd.DataFrame, excluded: Mapping[str, str], output: Path) 
         raise StudyError("Nobody could be read.", *reasons[:_NAMED])
     output.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(table, output)
-    message = f"Wrote {len(table)} subject{'s' * (len(table) > 1)} to {output}."
+    people = table.index.nunique()
+    visits = f" at {len(table)} visits" * (people < len(table))
+    message = f"Wrote {people} subject{'s' * (people > 1)}{visits} to {output}."
     beside = _beside(output, _EXCLUDED)
     beside.unlink(missing_ok=True)
     if not excluded:
@@ -76,15 +86,20 @@ def _coding(coding: Mapping[str, Any]) -> list[str]:
 def write_predictions(table: pd.DataFrame, output: Path) -> str:
     model, validation = table.attrs["model"], table.attrs["validation"]
     source = "simulated data" if model["simulated"] else f"the study's {model['feature_set']} data"
+    metric, words = next(pair for pair in _SCORES.items() if pair[0] in model["validation"])
     lines = [
-        f"Model: {model['method']}, trained on {source}, with an out-of-fold balanced accuracy of "
-        f"{model['validation']['balanced_accuracy']:.3f}. For research use only.",
+        f"Model: {model['method']}, trained on {source}, with an out-of-fold {words} of "
+        f"{model['validation'][metric]:.3f}. For research use only.",
         write_table(guarded(table).set_index("participant_id"), table.attrs["excluded"], output),
     ]
-    lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
+    if "prevalence" in table:
+        lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
+    if "horizon_years" in table:
+        lines.append(f"The prediction is the risk by {table['horizon_years'].iloc[0]:g} years.")
     lines += _coding(table.attrs["coding"])
     if not model["beats_chance"]:
-        lines.append("This model is not shown to beat chance, so everyone gets the class shares.")
+        same = "the class shares" if model["classes"] else "the cohort's mean"
+        lines.append(f"This model is not shown to beat chance, so everyone gets {same}.")
     flags = {
         "unlike_training": "are unlike the training cohort",
         "in_training": "have a training subject's ID or features, and so validate nothing "

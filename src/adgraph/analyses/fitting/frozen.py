@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
+from scipy.special import log_softmax
 
 from adgraph.analyses.analysis import Conditions
+from adgraph.analyses.fitting import out_of_fold
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
 from adgraph.analyses.fitting.members import Members, Sketches, distances_of
 from adgraph.analyses.fitting.preparation import Preparation
-from adgraph.analyses.fitting.probabilities import beats_chance, probability_metrics
 from adgraph.analyses.fitting.result import Cost
-from adgraph.analyses.fitting.tuning import subject_weights
 from adgraph.data.checks import finely_valued
 from adgraph.data.dataset import Dataset
+from adgraph.data.outcome import Classes
 from adgraph.data.splits import cross_validation_splits, derive_seed
-from adgraph.gaps import varies
-from adgraph.methods.calibration import Calibration, fit_calibration
+from adgraph.gaps import mean_of_known, varies
+from adgraph.methods.calibration import Calibration
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
 from adgraph.methods.method import Method
 
@@ -49,17 +49,23 @@ class Frozen:
     norms: Norms
     members: Members
 
-    def log_probabilities(self, features: Floats) -> Floats:
-        scores = self.model.score_new(self.state, self.setting, features)
-        return self.calibration.log_probabilities(scores)
+    def scores(self, features: Floats) -> Floats:
+        """Logits, the predicted number, or the logs of the cumulative hazards."""
+        return self.calibration.apply(self.model.score_new(self.state, self.setting, features))
 
-    def contributions(self, subject: Floats, predicted: int) -> Floats:
-        """The log-odds of the predicted class that is lost if a feature is the cohort's mean."""
-        occluded = subject * (1 - np.eye(len(subject)))
-        logs = self.log_probabilities(np.vstack([subject, occluded]))
-        odds = logs[:, predicted] - np.logaddexp.reduce(np.delete(logs, predicted, axis=1), axis=1)
-        lost: Floats = odds[0] - odds[1:]
-        return lost
+    def log_probabilities(self, features: Floats) -> Floats:
+        return log_softmax(self.scores(features), axis=-1)
+
+    def contributions(self, subject: Floats, predicted: int | None = None) -> Floats:
+        """What is lost if a feature is the cohort's mean.
+
+        That is of the log-odds of the `predicted` class, or else of the first score.
+        """
+        scores = self.scores(np.vstack([subject, subject * (1 - np.eye(len(subject)))]))
+        own = scores[:, predicted or 0]
+        if predicted is not None:
+            own = own - np.logaddexp.reduce(np.delete(scores, predicted, axis=1), axis=1)
+        return np.asarray(own[0] - own[1:])
 
     def deviations(self, features: Floats) -> Floats:
         return (features - self.norms.reference_mean) / self.norms.reference_sd
@@ -78,11 +84,12 @@ def freeze(
 ) -> tuple[Frozen, dict[str, float], Cost]:
     """The model, its out-of-fold metrics and its cost. All methods get the same folds."""
     seed = derive_seed(seed, "frozen")
-    labels = dataset.outcome.labels
-    folds = min(folds, dataset.strata.smallest)
+    outcome = dataset.outcome
+    folds = max(2, min(folds, dataset.strata.smallest))
     partitions = cross_validation_splits(dataset.strata, folds, 1, seed)
     fit = partial(tune_and_fit, method, conditions=conditions, compute=compute)
-    scores, distances = np.empty((len(labels), len(dataset.outcome.names))), np.empty(len(labels))
+    width = len(outcome.names) if isinstance(outcome, Classes) else 1
+    scores, distances = np.empty((len(dataset), width)), np.empty(len(dataset))
     cost = Cost()
     for partition in partitions:
         training = dataset.take(partition.train)
@@ -90,49 +97,46 @@ def freeze(
         seen, unseen = fitted.prepared(training), fitted.prepared(dataset.take(partition.test))
         centre, spread = _score_scale(method, fitted, seen)
         raw = method.model.score_new(fitted.state, fitted.setting, unseen)
-        scores[partition.test] = (raw - centre) / spread
+        scores[partition.test] = (raw[:, :width] - centre) / spread
         distances[partition.test] = distances_of(unseen, _precision(seen))
         cost += fitted.cost
 
-    groups = dataset.strata.groups
-    if not beats_chance(scores, labels, 1 / np.bincount(groups)[groups]):
-        scores[:] = 0  # so everyone gets the class shares
-    weights = subject_weights(labels, conditions.class_weights)
-    probabilities = np.empty_like(scores)
-    for partition in partitions:
-        rest = partition.train
-        calibration = fit_calibration(
-            scores[rest], labels[rest], subject_weights(labels[rest], conditions.class_weights)
+    if isinstance(outcome, Classes):
+        scaled, metrics = out_of_fold.of_classes(
+            dataset, scores, partitions, conditions.class_weights
         )
-        probabilities[~rest] = np.exp(calibration.log_probabilities(scores[~rest]))
+    else:
+        scaled, metrics = out_of_fold.of_values(dataset, scores)
 
     final = fit(dataset, seed=seed)
     seen = final.prepared(dataset)
     centre, spread = _score_scale(method, final, seen)
-    scaled = fit_calibration(scores, labels, weights)
     slope = scaled.slope / spread
-    last = dataset.take(labels == len(dataset.outcome.names) - 1)
-    reference = pd.DataFrame(final.preparation.z_scores(last.features, last.covariates))
+    last = dataset.take(outcome.labels == outcome.labels.max())
+    reference = final.preparation.z_scores(last.features, last.covariates)
+    mean, people = mean_of_known(reference, last.weights), last.weights @ ~np.isnan(reference)
+    variance = mean_of_known(np.square(reference - mean), last.weights)
+    sd = np.sqrt(variance * people / (people - 1).clip(min=1e-9))
     norms = Norms(
         _precision(seen),
         np.quantile(distances, [_TYPICAL_SHARE]),
-        reference.mean().to_numpy(),
-        np.where(varies(reference.to_numpy()), reference.std(), 1),
+        mean,
+        np.where(varies(reference), sd, 1),
     )
     measured = dataset.features.loc[:, finely_valued(dataset.features)].count(axis=1).to_numpy()
     telling = measured >= _TELLING_VALUES
-    strangers = np.unique(groups[telling], return_index=True)[1]
+    strangers = np.unique(dataset.groups[telling], return_index=True)[1]
     members = Sketches.of(seen[telling], norms.precision, strangers)
     calibration = Calibration(slope, scaled.offsets - slope * centre)
     frozen = Frozen(
         method.model, final.setting, final.state, final.preparation, calibration, norms, members
     )
-    return frozen, probability_metrics(labels, probabilities, weights), cost + final.cost
+    return frozen, metrics, cost + final.cost
 
 
 def _score_scale(method: Method, fitted: Fitted, seen: Floats) -> tuple[Floats | float, float]:
     """A margin's size depends on the setting, which differs between folds; a logit's does not."""
-    if method.has_probabilities:
+    if method.output == "value" or method.has_probabilities:
         return 0.0, 1.0
     scores = method.model.score_new(fitted.state, fitted.setting, seen)
     spread = float(np.std(scores - scores.mean(axis=0))) if np.ptp(scores, axis=0).any() else 1.0

@@ -33,14 +33,13 @@ class Fitted:
 def tune_and_fit(
     method: Method, training: Dataset, conditions: Conditions, seed: int, compute: Compute
 ) -> Fitted:
-    labels, weighted = training.outcome.labels, conditions.class_weights
     preparation = fit_preparation(training, conditions.confounds)
     data = model_data(method, training, preparation, conditions)
     setting, cost = dict(method.settings[0]), Cost()
     if method.is_tuned:
         setting, cost = _tuned(method, data, training, conditions, seed, compute)
-    everyone = np.ones(len(labels), bool)
-    whole = make_split(labels, everyone, ~everyone, seed, weighted)
+    everyone = np.ones(len(training), bool)
+    whole = make_split(training, everyone, ~everyone, seed, conditions.class_weights)
     refit = method.model.fit_grid(data, [whole], [setting], replace(compute, keep_state=True))
     assert refit.states is not None
     importance = None if refit.importance is None else refit.importance[0, 0]
@@ -61,11 +60,11 @@ def _tuned(
 
     A transductive model uses one inner fold, as it does in its own experiment.
     """
-    labels, weighted = training.outcome.labels, conditions.class_weights
-    folds = max(2, min(conditions.inner_folds, training.strata.smallest))
-    inner = cross_validation_splits(training.strata, folds, 1, seed)
+    weighted, strata = conditions.class_weights, training.strata
+    folds = max(2, min(conditions.inner_folds, strata.smallest))
+    inner = cross_validation_splits(strata, folds, 1, seed)
     inner = inner[:1] if method.transductive else inner
-    splits = [make_split(labels, each.train, each.test, seed, weighted) for each in inner]
+    splits = [make_split(training, each.train, each.test, seed, weighted) for each in inner]
     settings = method.settings
     tuning = method.model.fit_grid(data, splits, settings, compute)
     losses = [

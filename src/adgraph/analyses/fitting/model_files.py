@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -23,10 +23,19 @@ from adgraph.files import read_json, write_json
 from adgraph.gaps import Filling
 from adgraph.methods.calibration import Calibration
 from adgraph.methods.interface import Model
+from adgraph.params import CLASS, EVENT, NUMBER, Measured
 
 FORMAT = 2
 # By module, what a model had that was saved before it could be set.
 _FORMER_SETTINGS = {"idgcn": {"edge_sign": 1}}
+
+
+# By the kind of outcome: the loss by which a model is chosen, and the score that is shown with it.
+_VALIDATED = {
+    CLASS: ("log_loss", "balanced_accuracy"),
+    NUMBER: ("rmse", "r2"),
+    EVENT: ("brier", "c_index"),
+}
 
 
 class Recipe(BaseModel):
@@ -46,6 +55,9 @@ class Recipe(BaseModel):
     label: str
     columns: dict[str, str]
     visit: str | None
+    all_visits: bool = False
+    window_days: int = 90
+    measured: Measured | None = None
     id_pattern: str | None = None
     headers: dict[str, str] = {}
     codes: dict[str, dict[str, str]] = {}
@@ -59,11 +71,12 @@ class Description(Recipe):
 
     `people` counts its training subjects, and `software` names what made their features.
     Its probabilities assume the `class_shares`, and `blocks` describe its `features`. Format 1
-    records neither.
+    records neither. A model of an event gives the risks by its `horizons`, in years.
     """
 
     module: str
     classes: list[str]
+    horizons: list[float] = []
     features: list[str]
     blocks: tuple[Block, ...] = ()
     validation: dict[str, float]
@@ -73,12 +86,19 @@ class Description(Recipe):
     usual_head_size: float | None
     head_size_corrected: bool | None
 
-    @field_validator("validation")
-    @classmethod
-    def _has_what_predict_reads(cls, scores: dict[str, float]) -> dict[str, float]:
-        if absent := {"log_loss", "balanced_accuracy"} - scores.keys():
-            raise ValueError(f"it lacks {min(absent)}")
-        return scores
+    @property
+    def kind(self) -> str:
+        return self.measured.kind if self.measured else CLASS
+
+    @property
+    def loss(self) -> float:
+        return self.validation[_VALIDATED[self.kind][0]]
+
+    @model_validator(mode="after")
+    def _has_what_predict_reads(self) -> Self:
+        if absent := set(_VALIDATED[self.kind]) - self.validation.keys():
+            raise ValueError(f"its validation lacks {min(absent)}")
+        return self
 
 
 def save_model(frozen: Frozen, description: Description, folder: Path) -> None:

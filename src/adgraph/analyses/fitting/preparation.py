@@ -9,6 +9,7 @@ from adgraph.analyses.analysis import Conditions
 from adgraph.data.block import Block, Column, Measure
 from adgraph.data.confounds import Adjustment, fit_adjustment
 from adgraph.data.dataset import Dataset
+from adgraph.data.visits import person_weights
 from adgraph.errors import NotApplicable
 from adgraph.gaps import Filling, scaling
 from adgraph.methods.graph.knn import knn_graph
@@ -47,8 +48,6 @@ def view(method: Method, dataset: Dataset) -> Dataset:
         raise NotApplicable(f"it needs two feature types, and there is only {measures[0]}")
     elif method.inputs not in ("all", "several"):
         raise NotApplicable(f"the inputs have no {method.inputs}")
-    if dataset.outcome.kind not in method.outcomes:
-        raise NotApplicable(f"it does not predict a {dataset.outcome.kind}")
     return dataset
 
 
@@ -60,9 +59,16 @@ def fit_preparation(
     rows = slice(None) if test is None else ~test
     adjustment = fit_adjustment(features[rows], covariates.iloc[rows], confounds, dataset.blocks)
     adjusted = adjustment.apply(features, covariates)
-    mean, sd = scaling(adjusted, features)
+    weights = person_weights(dataset.people)
+    mean, sd = scaling(adjusted, features, weights)
     optional = any(column.optional for column in dataset.columns)
-    return Preparation(adjustment, mean, sd, Filling((adjusted - mean) / sd) if optional else None)
+    filling = Filling((adjusted - mean) / sd, weights) if optional else None
+    return Preparation(adjustment, mean, sd, filling)
+
+
+def plain_data(dataset: Dataset, features: Floats) -> Data:
+    outcome = dataset.outcome
+    return Data(features, len(outcome.names), people=dataset.people, horizons=outcome.horizons)
 
 
 def model_data(
@@ -78,13 +84,14 @@ def model_data(
     columns = dataset.columns
     position = {column.name: index for index, column in enumerate(columns)}
     clinical = dataset.covariates[list(conditions.clinical)].to_numpy(float)
-    return Data(
-        features,
-        len(dataset.outcome.names),
-        graph,
-        np.array([column.measure.block_name for column in columns]),
-        np.array([position.get(c.homologue or c.name, own) for own, c in enumerate(columns)]),
-        clinical if conditions.clinical else None,
+    return replace(
+        plain_data(dataset, features),
+        graph=graph,
+        types=np.array([column.measure.block_name for column in columns]),
+        homologues=np.array(
+            [position.get(c.homologue or c.name, own) for own, c in enumerate(columns)]
+        ),
+        clinical=clinical if conditions.clinical else None,
     )
 
 

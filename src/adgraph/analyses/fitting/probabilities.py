@@ -8,7 +8,7 @@ from adgraph.scoring.metrics import classification_metrics
 
 _BINS = 10
 # Far beyond 1.64, since folds share their training subjects and the best of many models is used.
-_LEAST_Z = 3
+LEAST_Z = 3
 
 
 def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:
@@ -18,7 +18,7 @@ def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:
         logs = fit_calibration(evidence, labels, weights).log_probabilities(evidence)
         return float(weights @ logs[np.arange(len(labels)), labels])
 
-    return 2 * (likelihood(scores) - likelihood(0 * scores)) > _LEAST_Z**2
+    return 2 * (likelihood(scores) - likelihood(0 * scores)) > LEAST_Z**2
 
 
 def most_probable(probabilities: Floats) -> Ints:
@@ -27,14 +27,16 @@ def most_probable(probabilities: Floats) -> Ints:
 
 
 def probability_metrics(
-    truth: Ints, probabilities: Floats, weights: Floats | None = None
+    truth: Ints, probabilities: Floats, weights: Floats | None = None, people: Floats | None = None
 ) -> dict[str, float]:
     """The classification metrics, and how well calibrated the probabilities are.
 
     `brier` is half the squared distance to the true class, the usual score for two classes.
     `calibration_error` is the mean gap between confidence and accuracy, in ten bins of confidence.
     `weights` give the classes the shares that the probabilities assume, in these and in `log_loss`.
+    In all, `people` are the weights that make each person count the same.
     """
+    weights = people if weights is None else weights
     shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
     observed = np.eye(probabilities.shape[1])[truth]
     confidence = probabilities.max(axis=1)
@@ -42,7 +44,7 @@ def probability_metrics(
     gap = (predicted == truth) - confidence
     bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
     of_truth = probabilities[observed == 1].clip(np.finfo(float).eps)
-    return classification_metrics(truth, probabilities, predicted) | {
+    return classification_metrics(truth, probabilities, predicted, people) | {
         "brier": float(shares @ np.sum((probabilities - observed) ** 2, axis=1) / 2),
         "log_loss": float(-shares @ np.log(of_truth)),
         "calibration_error": float(np.abs(np.bincount(bins, shares * gap)).sum()),

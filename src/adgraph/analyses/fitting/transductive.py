@@ -40,12 +40,12 @@ def fit_splits(
     compute: Compute,
 ) -> Iterator[SplitFits]:
     """Fit all splits as one batch, unless correcting confounds gives each its own features."""
-    confounds, labels = conditions.confounds, dataset.outcome.labels
+    confounds = conditions.confounds
     for batch in [[each] for each in partitions] if confounds else [list(partitions)]:
         preparation = fit_preparation(dataset, confounds, batch[0].test)
         data = model_data(method, dataset, preparation, conditions, None if confounds else graph)
         splits = [
-            make_split(labels, each.train, each.validation, each.seed, conditions.class_weights)
+            make_split(dataset, each.train, each.validation, each.seed, conditions.class_weights)
             for each in batch
         ]
         fits = method.model.fit_grid(data, splits, settings, compute)

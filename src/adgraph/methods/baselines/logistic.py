@@ -7,13 +7,11 @@ scikit-learn gives the same fits, but takes over half as long again for a study'
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import lapack
 
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
+from adgraph.methods.newton import Point, minimise, span_of
 from adgraph.methods.splitwise import SplitFits, affine, fit_each
 
-MAX_STEPS = 100
-_TOLERANCE, _SLOW = 1e-13, 0.1
 _UNSEEN_CLASS_LOGIT = -1e3
 
 
@@ -26,9 +24,7 @@ def fit_grid(
     def fit_split(split: Split) -> SplitFits:
         centre = features[split.train].mean(axis=0)
         centred = features[split.train] - centre
-        # The weights lie in the subjects' span, which is the smaller space when they are few.
-        few = len(centred) < len(centre)
-        span = np.linalg.qr(centred.T)[0] if few else np.eye(len(centre))
+        span = span_of(centred)
         design = np.column_stack([centred @ span, np.ones(len(centred))])
         seen, labels = np.unique(split.labels[split.train], return_inverse=True)
         contrasts, one_hot = _contrasts(len(seen)), np.eye(len(seen))[labels]
@@ -69,39 +65,24 @@ def _newton(
     penalised = np.ones_like(solution)
     penalised[:, -1] = 0
 
-    def evaluate(point: Floats) -> tuple[float, Floats]:
+    def evaluate(point: Floats) -> Point:
         logits = design @ point.T @ contrasts
         logits -= logits.max(axis=1, keepdims=True)  # Keeps a tiny loss accurate.
         logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
         loss = np.sum(penalised * point**2) / 2 - np.sum(weights @ (one_hot * logits))
-        return float(loss), np.exp(logits)
+        shares = np.exp(logits)
+        return Point(
+            float(loss),
+            lambda: contrasts @ ((shares - one_hot).T * weights) @ design + penalised * point,
+            lambda: hessian(shares),
+        )
 
-    def factorised(probabilities: Floats) -> Floats:
-        """The Hessian's Cholesky factor."""
-        hessian = np.empty((outputs, columns, outputs, columns))
+    def hessian(probabilities: Floats) -> Floats:
+        parts = np.empty((outputs, columns, outputs, columns))
         deviations = contrasts[:, None] - (contrasts @ probabilities.T)[:, :, None]
         for a, b in zip(*np.triu_indices(outputs), strict=True):
             covariance = np.sum(deviations[a] * deviations[b] * probabilities, axis=1)
-            hessian[a, :, b] = hessian[b, :, a] = (design.T * (weights * covariance)) @ design
-        system = hessian.reshape(solution.size, solution.size) + np.diag(penalised.ravel())
-        return np.asarray(lapack.dpotrf(system.T, overwrite_a=True, clean=False)[0])
+            parts[a, :, b] = parts[b, :, a] = (design.T * (weights * covariance)) @ design
+        return parts.reshape(solution.size, solution.size) + np.diag(penalised.ravel())
 
-    loss, probabilities = evaluate(solution)
-    factor, before = factorised(probabilities), np.inf
-    for _ in range(MAX_STEPS):
-        gradient = contrasts @ ((probabilities - one_hot).T * weights) @ design
-        gradient += penalised * solution
-        step = lapack.dpotrs(factor, gradient.ravel())[0].reshape(solution.shape)
-        # The Hessian costs as much as many steps, so it is kept while they gain quickly.
-        if np.sum(step * gradient) > _SLOW * before:
-            factor = factorised(probabilities)
-            step = lapack.dpotrs(factor, gradient.ravel())[0].reshape(solution.shape)
-        before = decrease = np.sum(step * gradient)
-        if decrease <= _TOLERANCE * loss:
-            return solution - step, True
-        for length in 0.5 ** np.arange(40):
-            new_loss, probabilities = evaluate(solution - length * step)
-            if new_loss <= loss - 1e-4 * length * decrease:
-                break
-        solution, loss = solution - length * step, new_loss
-    return solution, False
+    return minimise(evaluate, solution)

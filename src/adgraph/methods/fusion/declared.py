@@ -1,7 +1,7 @@
 """The method of the multimodal experiment."""
 
 from adgraph.methods.method import MULTIMODAL, InPaper, Method, Parameter
-from adgraph.params import Positive
+from adgraph.params import EVENT, NUMBER, Positive
 
 FUSION = Method(
     name="fusion",
@@ -10,6 +10,10 @@ FUSION = Method(
     experiments=(MULTIMODAL,),
     seconds_per_fit=0.03,
     parameters={"prior_sd": Parameter(Positive, 1.5)},
+    other_outcomes={
+        NUMBER: {"module": "adgraph.methods.fusion.regression"},
+        EVENT: {"module": "adgraph.methods.fusion.survival", "seconds_per_fit": 0.06},
+    },
     look=0,
     paper=InPaper(proposed=True),
     notes=(

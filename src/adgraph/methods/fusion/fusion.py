@@ -4,52 +4,41 @@ Each subject's prediction from the others has a closed form. Those calibrate the
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from adgraph.methods.calibration import fit_calibration
-from adgraph.methods.fusion.process import fit_process
+from adgraph.methods.fusion.learning import Learned, Rows, fit_all
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
-from adgraph.methods.splitwise import SplitFits, affine, fit_each
+from adgraph.methods.splitwise import affine
 
 
 def fit_grid(
     data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
 ) -> Fits:
-    """The state's `shares` are the blocks' weights, in the sorted order of their names."""
-    types = np.zeros(data.features.shape[1]) if data.types is None else data.types
-    blocks = np.unique(types, return_inverse=True)[1]
+    with_classes = partial(learn, n_classes=data.n_classes)
+    return fit_all(with_classes, affine, data, splits, settings, compute)
+
+
+def learn(rows: Rows, n_classes: int) -> Learned:
     # (classes, classes - 1): indicators add up to 1, so one of them says nothing new.
-    contrasts = np.linalg.svd(np.ones((1, data.n_classes)))[2][1:].T
-
-    def fit(split: Split, setting: Setting) -> tuple[Floats, Floats, Floats, Floats, bool]:
-        features, labels = data.features[split.train], split.labels[split.train]
-        weights, targets = split.weights[split.train].astype(float), contrasts[labels]
-        found = fit_process(features, blocks, targets, weights, setting["prior_sd"])
-        to_scores = _discriminant(found.left_out, targets, weights) @ contrasts.T
-        calibration = fit_calibration(found.left_out @ to_scores, labels, weights)
-        # A slope of 0 would tie everyone, and so throw away what order the scores have.
-        slope = max(calibration.slope.item(), 1e-3)
-        covariances = features.T @ (
-            weights[:, None] * (targets - weights @ targets / weights.sum())
-        )
-        # A weight alone would flatter a feature that only cancels the noise of others.
-        importance = np.sum(found.coefficients * covariances, axis=1).clip(min=0) / weights.sum()
-        return (
-            slope * (found.coefficients @ to_scores).T,
-            slope * found.bias @ to_scores + calibration.offsets,
-            found.block_weights / (found.block_weights.sum() or 1),
-            importance,
-            found.converged,
-        )
-
-    def fit_split(split: Split) -> SplitFits:
-        fitted = (fit(split, setting) for setting in settings)
-        weights, bias, shares, importance, converged = map(np.array, zip(*fitted, strict=True))
-        state = {"weights": weights, "bias": bias, "shares": shares}
-        return SplitFits(affine(state, data.features), importance, converged, state)
-
-    return fit_each(fit_split, splits, compute)
+    contrasts = np.linalg.svd(np.ones((1, n_classes)))[2][1:].T
+    targets = contrasts[rows.labels]
+    found = rows.process(targets)
+    to_scores = _discriminant(found.left_out, targets, rows.weights) @ contrasts.T
+    calibration = fit_calibration(found.left_out @ to_scores, rows.labels, rows.weights)
+    # A slope of 0 would tie everyone, and so throw away what order the scores have.
+    slope = max(calibration.slope.item(), 1e-3)
+    return Learned(
+        {
+            "weights": slope * (found.coefficients @ to_scores).T,
+            "bias": slope * found.bias @ to_scores + calibration.offsets,
+        },
+        found.block_weights,
+        rows.importance(found.coefficients, targets),
+        found.converged,
+    )
 
 
 def _discriminant(left_out: Floats, targets: Floats, weights: Floats) -> Floats:

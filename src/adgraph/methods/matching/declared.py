@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from adgraph.methods.method import NESTED_CV, InPaper, Method, Parameter
-from adgraph.params import Positive, Share, Weight
+from adgraph.params import NUMBER, Positive, Share, Weight
 
 _PUBLISHED = {  # AD against NC, and MCI against NC
     "lasso-ct": ((82.42, 81.46, 83.38, 89.03), (72.23, 67.20, 77.25, 76.78)),
@@ -37,6 +37,7 @@ _NOTES = (
     "Graph matching's sums over pairs and triples are divided by N and N², so that one grid "
     "serves any cohort.",
 )
+_REGRESSION = {"module": "adgraph.methods.matching.multikernel_regression", "seconds_per_fit": 8e-4}
 _LASSO = {"lambda2": 0.0, "lambda3": 0.0}
 
 
@@ -49,7 +50,7 @@ def _selector(name: str, label: str, inputs: str, look: int, **fixed: Any) -> Me
         name=name,
         label=label,
         module="adgraph.methods.matching.multikernel",
-        regressor="adgraph.methods.matching.multikernel_regression" if tunes_kernels else None,
+        other_outcomes={NUMBER: _REGRESSION} if tunes_kernels else {},
         experiments=(NESTED_CV,),
         seconds_per_fit=2e-4 if tunes_kernels else 8e-4,
         parameters=_PARAMETERS,

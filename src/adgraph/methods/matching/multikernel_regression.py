@@ -1,4 +1,4 @@
-"""Selection for a clinical score on each feature type, then multi-kernel regression of it.
+"""Selection for a score on each feature type, then multi-kernel regression of it.
 
 The score is z-scored on the training subjects, so epsilon is in its standard deviations.
 Predictions are in the score's own unit.
@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adgraph.errors import StudyError
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Setting, Split, State
 from adgraph.methods.matching.kernels import read_grid, select_and_fuse, standardise
 from adgraph.methods.matching.support_vectors import Machines, Path, regress
@@ -18,17 +17,10 @@ from adgraph.methods.splitwise import SplitFits, affine, fit_each
 def fit_grid(
     data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
 ) -> Fits:
-    if data.clinical is None:
-        raise ValueError("Regression needs a score in Data.clinical.")
-    grid, score = read_grid(settings), data.clinical[:, 0].astype(float)
+    grid = read_grid(settings)
 
     def fit_split(split: Split) -> SplitFits:
-        train = split.train & ~np.isnan(score)
-        if not train.any():
-            raise StudyError(
-                "No subject of a training fold has the clinical score to predict. "
-                "Fill it in in the participants table, or do not ask for its prediction."
-            )
+        train, score = split.train, split.values
         weights = split.weights[train].astype(float)
         mean = np.average(score[train], weights=weights)
         spread = np.sqrt(np.average((score[train] - mean) ** 2, weights=weights))

@@ -111,7 +111,7 @@ def _as_found(block: Block) -> str:
 def _described(block: Block) -> Block:
     if not block.columns:
         return stored.BLOCKS.validate_python(read_json(_as_found(block)))[0]
-    return block.select(pd.read_table(f"{FEATURES}/{block.name}.tsv", index_col=0, nrows=0).columns)
+    return block.select(stored.read_rows(f"{FEATURES}/{block.name}.tsv").columns)
 
 
 def read_blocks() -> dict[str, Block]:

@@ -85,6 +85,6 @@ class Rank(Step):
 def _headline(overall: pd.DataFrame) -> dict[str, Any]:
     headline: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
     for row in overall.dropna(subset="mean").to_dict("records"):
-        score = {"balanced_accuracy": round(row["mean"], 4)}
+        score = {row["metric"]: round(row["mean"], 4)}
         headline[row["experiment"]][row["task"]][row["method"]] = score
     return headline

@@ -3,17 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from adgraph.analyses.analysis import Run, Task
 from adgraph.analyses.catalog import TABLES
+from adgraph.data.members import IN_NO_TASK
+from adgraph.data.outcome_columns import NO_TIME_AT_RISK
 from adgraph.data.stored import read_dataset
 from adgraph.files import read_json, read_tsv, unguarded
-from adgraph.pipeline.stages.extract import ATROPHY, read_blocks
+from adgraph.pipeline.stages.extract import ATROPHY, read_blocks, read_people
 from adgraph.pipeline.stages.subset import CLASS_SIZES, LACKING, SUBJECTS
 from adgraph.pipeline.stages.train import RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
 
-_USERS_TEXT = ("method", "other", "group", "reference", "score", "region", "block")
+_USERS_TEXT = ("method", "other", "group", "reference", "region", "block")
+_MORE_TEXT = {"settings": ("value",), "regression": ("score",)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Report(Step):
         from adgraph.report.page import write_report  # matplotlib is slow to import
 
         (runs, listed), blocks = finished(self.runs), read_blocks()
+        subjects, exclusions = read_tsv(SUBJECTS), read_tsv(f"{COHORT}/exclusions.tsv")
         results = Results(
             procedure=self.procedure,
             all_tasks=self.tasks,
@@ -43,18 +49,16 @@ class Report(Step):
             left_out=listed.dropna(subset="left_out"),
             summary={
                 name: unguarded(
-                    read_tsv(
-                        f"{SUMMARY}/{name}.tsv", _USERS_TEXT + ("value",) * (name == "settings")
-                    )
+                    read_tsv(f"{SUMMARY}/{name}.tsv", _USERS_TEXT + _MORE_TEXT.get(name, ()))
                 )
                 for name in TABLES
             },
-            subjects=read_tsv(SUBJECTS),
-            exclusions=read_tsv(f"{COHORT}/exclusions.tsv"),
+            participants=_with_features(subjects, exclusions),
+            subjects=subjects,
+            exclusions=exclusions,
             counts=read_json(f"{COHORT}/counts.json"),
-            class_sizes=read_tsv(CLASS_SIZES),
             blocks=blocks,
-            used={task.folder: read_dataset(task.folder).blocks for task in self.tasks},
+            datasets={task.folder: read_dataset(task.folder) for task in self.tasks},
             withheld={t.folder: read_json(f"{t.folder}/task.json")["withheld"] for t in self.tasks},
             lacking={task.folder: len(read_tsv(f"{task.folder}/{LACKING}")) for task in self.tasks},
             provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},
@@ -62,6 +66,19 @@ class Report(Step):
             planted=frozenset(read_tsv(ATROPHY)["region"] if self.procedure.simulated else ()),
         )
         write_report(results, out)
+
+
+def _with_features(subjects: pd.DataFrame, exclusions: pd.DataFrame) -> pd.DataFrame:
+    """Those in use, and those who are left out only as their outcome is in no task."""
+    unwanted = exclusions["reason"].str.contains(f"{IN_NO_TASK}$|^{NO_TIME_AT_RISK}")
+    rows = {*subjects["participant_id"], *exclusions.loc[unwanted, "participant_id"]}
+    people = read_people()
+    people = people.assign(
+        label=subjects.set_index("participant_id")["label"].combine_first(
+            people.get("label", pd.Series(dtype=str))
+        )
+    )
+    return people[people.index.isin(rows)]
 
 
 def _maps(name: str) -> Maps | None:

@@ -8,12 +8,16 @@ import pandas as pd
 
 from adgraph.analyses.analysis import Splitter, Task
 from adgraph.data import stored
-from adgraph.data.assembly import build_dataset
+from adgraph.data.assembly import build_dataset, first_visits
 from adgraph.data.checks import outliers
-from adgraph.data.cohort import Rules, build_cohort, check_loss, joinable, membership
+from adgraph.data.cohort import build_cohort, check_loss, membership
 from adgraph.data.confounds import check_confounds, check_tools
-from adgraph.data.guards import screened
-from adgraph.data.matching import respelled, rows_for
+from adgraph.data.dataset import Dataset
+from adgraph.data.guards import check_not_longitudinal, screened
+from adgraph.data.joining import joinable
+from adgraph.data.members import Rules
+from adgraph.data.outcome_columns import check_outcome
+from adgraph.data.splits import Partition
 from adgraph.errors import StudyError
 from adgraph.files import write_json, write_tsv
 from adgraph.params import Confounds, Predictors
@@ -51,7 +55,7 @@ class Join(Step):
         cohort = build_cohort(people, found, blocks, self.rules)
         logging.getLogger("adgraph.subset").info(cohort.describe())
         subjects = cohort.subjects.copy()
-        for name, each in joinable(people, found).items():
+        for name, each in joinable(people, found, blocks, self.rules.visit_window).items():
             used = each.features.loc[subjects.index[subjects[membership(name)]]]
             required = [column.name for column in blocks[name].columns if not column.optional]
             unusual = outliers(used[required] if blocks[name].essential else used, each.similarity)
@@ -60,12 +64,15 @@ class Join(Step):
         write_tsv(cohort.exclusions, out / "exclusions.tsv")
         write_json(cohort.counts(), out / "counts.json")
         # Last, so that `check` can go on to the tasks.
-        check_loss(cohort, list(found), self.rules.selection.max_loss)
+        check_loss(cohort, list(found), self.rules.selection.max_loss, self.rules.other_tasks)
 
 
 @dataclass(frozen=True)
 class Prepare(Step):
-    """`splitters` are by analysis, and the first is the experiment's."""
+    """`splitters` are by analysis, and the first is the experiment's.
+
+    With a `visit_window`, in days, rows are visits. It may take each person's `first_only`.
+    """
 
     stage = "subset"
 
@@ -75,6 +82,9 @@ class Prepare(Step):
     predictors: Predictors
     mmse_header: str | None
     splitters: dict[str, Splitter]
+    outcome_headers: list[str]
+    visit_window: int | None
+    first_only: bool
 
     @property
     def folder(self) -> str:
@@ -88,13 +98,14 @@ class Prepare(Step):
     def inputs(self) -> list[str]:
         starts = [f"{FEATURES}/{name}" for name in self.task.feature_sets]
         own = (start + ending for start in starts for ending in (".tsv", "_provenance.json"))
-        further = (f"{s}_{kind}.tsv" for s in starts for kind in ("visits", "software", "excluded"))
+        kinds = ("visits", "software", "excluded", "dates", "longitudinal")
+        further = (f"{start}_{kind}.tsv" for start in starts for kind in kinds)
         return [SUBJECTS, *own, *PEOPLE, BLOCKS, *further]
 
     def run(self, out: Path) -> None:
-        task, people = self.task, read_people()
+        task, blocks = self.task, read_blocks()
         found = {name: stored.read_extraction(FEATURES, name) for name in task.feature_sets}
-        found = {name: respelled(each, rows_for(each, people)) for name, each in found.items()}
+        found = joinable(read_people(), found, blocks, self.visit_window)
         if any(
             d.head_size_correction and found[d.feature_set].head_size_corrected
             for d in task.designs
@@ -106,29 +117,45 @@ class Prepare(Step):
         dataset = build_dataset(
             read_people(SUBJECTS),
             found,
-            read_blocks(),
+            blocks,
             task.classes,
             task.designs,
             self.standard_labels,
+            (task.name, task.measured) if task.measured else None,
         )
-        dataset, withheld = screened(dataset, task.name, self.predictors, self.mmse_header)
+        dataset, withheld = screened(
+            dataset, task.name, self.predictors, self.mmse_header, self.outcome_headers
+        )
         measured = dataset.features.notna().any(axis=1)
         dataset, lacking = dataset.take(measured.to_numpy()), measured.index[~measured]
+        dataset = first_visits(dataset) if self.first_only else dataset
+        check_outcome(task.name, dataset.outcome, dataset.keys.index)
+        for each in found.values():
+            check_not_longitudinal(dataset, task.name, each.longitudinal)
         write_tsv(lacking.to_frame(index=False), out / LACKING)
         of_maps = {each.head_size_corrected for each in found.values()} - {None}
         stored.write_dataset(
             dataset, out, {"head_size_corrected": next(iter(of_maps), None)}, withheld
         )
-        made = {name: each.split(dataset, task.name) for name, each in self.splitters.items()}
+        made = self._splits(dataset)
         first = made[task.experiment][0]
         share = float((first.train | first.validation).mean())
-        check_confounds(
-            task.name, dataset.outcome.labels, dataset.covariates, self.confounds, share
-        )
+        people = dataset.take(dataset.one_of_each_person())
+        check_confounds(task.name, people.outcome.labels, people.covariates, self.confounds, share)
         for each in found.values():
-            check_tools(task.name, each, dataset.covariates, self.confounds, share)
+            check_tools(task.name, each, people.covariates, self.confounds, share)
         for name, partitions in made.items():
             stored.write_partitions(partitions, dataset.keys.index, out / f"splits_{name}.tsv")
+
+    def _splits(self, dataset: Dataset) -> dict[str, list[Partition]]:
+        try:
+            return {n: each.split(dataset, self.task.name) for n, each in self.splitters.items()}
+        except StudyError as error:
+            why = (
+                f"{self.task.experiment} takes each person's first visit alone. To do without it, "
+                "name the others under experiments in params.yaml."
+            )
+            raise StudyError(*error.problems, *[why] * self.first_only) from None
 
 
 @dataclass(frozen=True)
@@ -146,6 +173,6 @@ class CountClasses(OneTable):
         rows = [
             {"experiment": task.experiment, "task": task.name, "label": label, "people": size}
             for task in self.tasks
-            for label, size in stored.read_dataset(task.folder).outcome.sizes().items()
+            for label, size in stored.read_dataset(task.folder).sizes().items()
         ]
         return pd.DataFrame(rows)

@@ -5,11 +5,20 @@ from collections.abc import Callable
 import pandas as pd
 
 from adgraph.data.cohort import membership
+from adgraph.data.members import of_task
+from adgraph.data.outcome_columns import describe_outcome
+from adgraph.data.visits import VISIT_NUMBER
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.results import Results
 from adgraph.report.wording import ANALYSES, GAP, cell_count
+from adgraph.rows import person_of
 from adgraph.scoring.statistics import SMALLEST_CELL
+
+_HALVES = (
+    " For this check a number is cut at its median, and an event by the horizon is set against "
+    "being followed that long without one."
+)
 
 
 def inclusion(results: Results) -> Blocks:
@@ -19,7 +28,13 @@ def inclusion(results: Results) -> Blocks:
         f"{counts['excluded']:,} excluded because of a problem with their data, and "
         f"{counts['not_selected']:,} not selected for any task."
     )
-    if together := results.subjects["split_group"].duplicated(keep=False).sum():
+    if "visits" in counts:
+        yield Text(
+            f"Those used have {counts['visits']:,} visits. A person's visits stayed on one side of "
+            "every split, and shared about one person's weight. Someone whose label "
+            "changed is counted in each of their groups, and described at one visit."
+        )
+    if together := _people(results.subjects)["split_group"].duplicated(keep=False).sum():
         yield Text(
             f"{together:,} of those used share a family with another, or have a brain that looks "
             "like another's. Each such group was kept on one side of every split."
@@ -28,13 +43,15 @@ def inclusion(results: Results) -> Blocks:
     yield from Table.of(
         "exclusions",
         "Reasons for leaving people out",
-        "Someone left out of one feature set may still be used in another. Each person's reason "
-        "is in results/cohort/exclusions.tsv.",
+        "Someone left out of one feature set or task may still be used in another. Each person's "
+        "reason is in results/cohort/exclusions.tsv.",
         [
             {
                 "Reason": row.category[:1].upper() + row.category[1:],
-                "Feature set": results.atlas_name(row.feature_set),
-                "People": row.n,
+                "Left out of": wording.upper_first(row.feature_set)
+                if row.feature_set.startswith(of_task(""))
+                else results.atlas_name(row.feature_set),
+                "People or visits" if "visits" in counts else "People": row.n,
             }
             for row in wording.records(groups)
         ],
@@ -44,7 +61,9 @@ def inclusion(results: Results) -> Blocks:
 def cohort(results: Results) -> Blocks:
     rows = []
     for name in results.blocks:
-        for label, people in results.subjects[results.subjects[membership(name)]].groupby("label"):
+        for label, people in _by_label(
+            results.subjects[results.subjects[membership(name)]]
+        ).groupby("label"):
             row = {"Features": results.atlas_name(name), "Group": label, "People": len(people)}
             for column, (heading, describe) in _DESCRIPTIONS.items():
                 if column in people:
@@ -64,14 +83,14 @@ def cohort(results: Results) -> Blocks:
 
 def tasks(results: Results) -> Blocks:
     rows = []
-    by_task = results.class_sizes.groupby(["experiment", "task"])
     for task in results.all_tasks:
-        sizes = wording.records(by_task.get_group((task.experiment, task.name)))
+        dataset = results.datasets[task.folder]
+        sizes = ", ".join(f"{label} ({people})" for label, people in dataset.sizes().items())
         rows.append(
             {
                 "Experiment": ANALYSES[task.experiment],
                 "Task": task.name,
-                "Classes (people)": ", ".join(f"{row.label} ({row.people})" for row in sizes),
+                "Outcome (people)": describe_outcome(dataset) if task.measured else sizes,
                 "Inputs": ", ".join(block.title for block in results.used[task.folder]),
                 "Features": len(results.features[task.folder]),
             }
@@ -91,7 +110,8 @@ def tasks(results: Results) -> Blocks:
 def sites(results: Results) -> Blocks:
     if "site" not in results.subjects:
         return
-    counts = pd.crosstab(results.subjects["site"].fillna("not given"), results.subjects["label"])
+    people = _by_label(results.subjects)
+    counts = pd.crosstab(people["site"].fillna("not given"), people["label"])
     yield from Table.of(
         "sites",
         "People at each site",
@@ -109,7 +129,7 @@ def confounds(results: Results) -> Blocks:
         "The label predicted without any measure's value",
         "Cross-validated balanced accuracy of a least-squares classifier. The p-value is from "
         "shuffled labels, with Holm's correction within the task. Closely matched groups can "
-        "score below chance.",
+        "score below chance." + _HALVES * any(task.measured for task in results.all_tasks),
         [
             {
                 "Task": f"{row.task}, {ANALYSES[row.experiment]}",
@@ -147,6 +167,20 @@ def processing(results: Results) -> Blocks:
             f"The maps' median correlation with their mean is {median:.3f}, and 95% of them reach "
             f"{low:.3f}."
         )
+
+
+def _people(subjects: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """Each person's first row, or their first with each value of these columns."""
+    rows = subjects.assign(participant_id=subjects["participant_id"].map(person_of))
+    rows = rows.sort_values(VISIT_NUMBER, kind="stable") if VISIT_NUMBER in rows else rows
+    return rows.drop_duplicates(["participant_id", *by])
+
+
+def _by_label(subjects: pd.DataFrame) -> pd.DataFrame:
+    labels = subjects["label"]
+    return _people(
+        subjects.assign(label=labels.fillna("No label" if labels.notna().any() else "All")), "label"
+    )
 
 
 def _mean_and_sd(values: pd.Series) -> str:

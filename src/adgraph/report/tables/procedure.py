@@ -30,9 +30,10 @@ def left_out(results: Results) -> Blocks:
 def grids(results: Results) -> Blocks:
     rows = []
     for experiment in EXPERIMENTS:
-        tried = {run.method.name: run.method.grid for run in results.runs(experiment)}
-        for method, grid in tried.items():
-            chosen = results.rows("settings", experiment=experiment, method=method)
+        runs = results.runs(experiment)
+        for label, method in {run.method.label: run.method for run in runs}.items():
+            tasks, grid = [run.task.name for run in runs if run.method.label == label], method.grid
+            chosen = results.rows("settings", experiment=experiment, method=method.name, task=tasks)
             shares = chosen.groupby(["setting", "value"])["share"].sum().reset_index()
             most = shares.sort_values("share", kind="stable").groupby("setting")["value"].last()
             tuned = [
@@ -44,7 +45,7 @@ def grids(results: Results) -> Blocks:
                 f"{name}: {_shown(values[0])}" for name, values in grid.items() if len(values) == 1
             ]
             rows.append(
-                {"Experiment": ANALYSES[experiment], "Method": results.label(method)}
+                {"Experiment": ANALYSES[experiment], "Method": label}
                 | {"Tuned": "; ".join(tuned) or None, "Fixed": "; ".join(fixed) or None}
             )
     caption = "Names are those of params.yaml. A star marks the value that was chosen most often."

@@ -1,16 +1,38 @@
 """Tables of the regions that the methods choose."""
 
+import numpy as np
 import pandas as pd
 
+from adgraph.params import CLASS, EVENT, NUMBER
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import Results
 from adgraph.scoring.ranking import in_top, ranked_by
 
 _SEPARATION = (
-    "Separation is the share of a region's variance that lies between the classes in a split's "
+    "Separation is the share of a region's variance that goes with the outcome in a split's "
     "labelled subjects, and counts as zero in the splits that did not choose the region."
 )
+
+
+# Each effect's heading, its meaning, and its value where there is none.
+_EFFECTS = {
+    CLASS: (
+        "Hedges' g",
+        "Hedges' g is the difference between the first and the last class in standard deviations",
+        "zero",
+    ),
+    NUMBER: (
+        "Correlation",
+        "The correlation is Pearson's, of the feature with the outcome",
+        "zero",
+    ),
+    EVENT: (
+        "Hazard ratio",
+        "The hazard ratio is for one standard deviation of the feature alone",
+        "1",
+    ),
+}
 
 
 def over_tasks(results: Results, experiment: str) -> Blocks:
@@ -40,15 +62,17 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
     ranked = f"Ranked by separation. {_SEPARATION}" if selects else "Ranked by how often chosen."
     corrected = " and after the correction for confounds" * bool(results.procedure.confounds)
     understated = " Where a confound differs between the classes, correcting for it shrinks g."
+    heading, meaning, none = _EFFECTS[results.kind]
+    if results.kind == EVENT:
+        rows = rows.assign(**{n: np.exp(rows[n]) for n in ("effect_size", "ci_low", "ci_high")})
     yield from Table.of(
         f"regions_{experiment}_{method}",
         f"The top regions of {results.label(method)} in each task",
-        f"{ranked} Hedges' g is the difference between the first and the last class in standard "
-        f"deviations, in all of the task's subjects{corrected}, with its 95% confidence interval. "
-        "It has a direction only if that excludes zero, and plays no part in the rank. Its p is "
-        "corrected for the false discovery rate over all of the task's features."
+        f"{ranked} {meaning}, in all of the task's subjects{corrected}, with its 95% confidence "
+        f"interval. It has a direction only if that excludes {none}, and plays no part in the "
+        "rank. Its p is corrected for the false discovery rate over all of the task's features."
         + understated
-        * bool(corrected),
+        * (bool(corrected) and results.kind == CLASS),
         [
             {
                 "Task": row.task,
@@ -56,7 +80,7 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
                 "Region": results.columns(experiment)[row.region].label,
                 "Chosen (% of splits)": wording.number(100 * row.frequency, 0),
                 **({"Separation (%)": wording.percent(row.separation)} if selects else {}),
-                "Hedges' g": wording.with_interval(row.effect_size, row, 1, 2),
+                heading: wording.with_interval(row.effect_size, row, 1, 2),
                 "Corrected p": wording.p_value(row.p_fdr),
                 "Direction": None if pd.isna(row.direction) else wording.direction(row),
             }

@@ -1,13 +1,17 @@
 """Tables of scores, and of tests between methods."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from adgraph.params import CLASS
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import Results
 from adgraph.report.wording import METRIC_NAMES, p_value, percent, records, with_interval, with_sd
 from adgraph.scoring.statistics import SMALLEST_CELL
+from adgraph.scoring.subgroups import FEWEST_FOR_A_SCORE, SUBGROUP_METRICS
 
 _TESTS = (
     "Differences are in percentage points, with corrected 95% confidence intervals. The plain p "
@@ -89,12 +93,13 @@ def leader_tests(results: Results, experiment: str) -> Blocks:
     leaders = results.rows("overall", experiment=experiment).drop_duplicates("task")
     yield from Table.of(
         f"tests_leader_{experiment}",
-        "Each task's best method against the others, in balanced accuracy",
+        f"{wording.ANALYSES[experiment]}: each task's best method against the others, in "
+        f"{wording.metric_words(results.metric)}",
         _TESTS,
         [
             {"Task": f"{leader.task}: {results.label(leader.method)}"} | row
             for leader in records(leaders)
-            for row in _tests(results, experiment, leader.task, leader.method, "balanced_accuracy")
+            for row in _tests(results, experiment, leader.task, leader.method, results.metric)
         ],
     )
 
@@ -154,13 +159,13 @@ def permutation(results: Results) -> Blocks:
     yield from Table.of(
         "permutation",
         "Permutation test of the whole nested procedure",
-        "Balanced accuracy in %, with tuning and selection repeated for each shuffle of the "
-        "labels. The smallest possible p is 1 / (shuffles + 1).",
+        f"{METRIC_NAMES[results.metric]} in %, with tuning and selection repeated for each shuffle "
+        "of the labels. The smallest possible p is 1 / (shuffles + 1).",
         [
             {
                 "Task": row.task,
                 "Method": results.label(row.method),
-                "True labels": percent(row.balanced_accuracy),
+                "True labels": percent(row.score),
                 "Shuffled, mean": percent(row.null_mean),
                 "95th percentile": percent(row.null_95),
                 "Shuffles": row.permutations,
@@ -182,18 +187,30 @@ def subgroups(results: Results, experiment: str) -> Blocks:
                 "Task": f"{best.task}: {results.label(best.method)}",
                 "Subgroup": f"{row.by.capitalize()} {row.group}",
                 "People": f"<{SMALLEST_CELL}" if pd.isna(row.people) else int(row.people),
-                "Accuracy": percent(row.accuracy),
-                "Balanced accuracy": with_interval(row.balanced_accuracy, row),
             }
+            | _subgroup_scores(results, row)
             for row in records(groups)
         ]
+    needs = f"A score needs {FEWEST_FOR_A_SCORE} people."
+    if results.kind == CLASS:
+        needs = (
+            f"In %. Accuracy needs {SMALLEST_CELL} people, and balanced accuracy {SMALLEST_CELL} "
+            "of every class."
+        )
     yield from Table.of(
         f"subgroups_{experiment}",
         f"{wording.ANALYSES[experiment]}: each task's best method by age, sex and site",
-        "In %, with approximate 95% confidence intervals. Each person counts once. Accuracy needs "
-        f"{SMALLEST_CELL} people, and balanced accuracy {SMALLEST_CELL} of every class.",
+        f"With approximate 95% confidence intervals. Each person counts once. {needs}",
         rows,
     )
+
+
+def _subgroup_scores(results: Results, row: Any) -> dict[str, str]:
+    if metric := SUBGROUP_METRICS.get(results.kind):
+        heading = METRIC_NAMES[metric] + wording.in_percent(metric)
+        return {heading: wording.figure(metric, row.score, row)}
+    balanced = with_interval(row.balanced_accuracy, row)
+    return {"Accuracy": percent(row.accuracy), "Balanced accuracy": balanced}
 
 
 def frozen(results: Results) -> Blocks:

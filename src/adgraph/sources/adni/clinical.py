@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Generic, TypeVar
 
+from adgraph.data.visits import DAYS_A_YEAR
 from adgraph.errors import SubjectError
 from adgraph.sources.adni.tables import QC_ERROR, AdniTable
 from adgraph.sources.tables.table import header_key
 
 T = TypeVar("T")
 
-_DAYS_A_YEAR = 365.25
 # The visit that ends the horizon is seldom on its very day, and counts if it is this close.
 _SCHEDULE_SLACK = timedelta(days=60)
 # ADNIMERGE dates a visit, and the others each form. Visits are at least six months apart.
@@ -45,6 +45,7 @@ _CHANGES = {
 }
 _NONE_MADE = {"10": "", "teamnodx": ""}
 _OTHER = "dementia of another cause"
+_DEMENTIA = ("AD", _OTHER)
 _CAUSES = {
     **dict.fromkeys(("", "1", "dementiaduetoalzheimersdisease"), ""),
     **dict.fromkeys(("2", "dementiaduetootheretiology"), _OTHER),
@@ -104,8 +105,39 @@ class Clinical:
             _add_events(self._scores, table, table.numbers("MMSE"))
             self._add_facts(table, sexes, _births_from_age(table))
 
+    def visits(self, rid: int) -> list[date]:
+        return sorted(self._diagnoses[rid].days)
+
     def label(self, rid: int, day: date, window_days: int, horizon_months: int) -> str:
         """The diagnosis nearest the day, with MCI split by what followed."""
+        visit, label = self._diagnosis(rid, day, window_days)
+        # The cause is the person's: many rows, and all of ADNIMERGE's, say only "Dementia".
+        if rid in self._other_cause:
+            if label in _DEMENTIA:
+                raise SubjectError("has dementia of another cause than Alzheimer's disease")
+            return label
+        end = day + timedelta(days=round(horizon_months * DAYS_A_YEAR / 12))
+        return _outcome(self._diagnoses[rid], visit, end) if label == "MCI" else label
+
+    def follow_up(self, rid: int, day: date, window_days: int) -> tuple[float, bool] | None:
+        """The years to the first diagnosis of dementia, if any, or else to the last visit.
+
+        None unless the person had MCI on that day, and no dementia before it.
+        """
+        try:
+            visit, label = self._diagnosis(rid, day, window_days)
+        except SubjectError:
+            return None
+        sure = {
+            when: min(said) for when, said in self._diagnoses[rid].days.items() if len(said) == 1
+        }
+        onset = min((when for when in sure if sure[when] in _DEMENTIA), default=None)
+        if label != "MCI" or (onset and onset < visit):
+            return None
+        end = onset or max(sure)
+        return (end > visit) * (end - day).days / DAYS_A_YEAR, onset is not None
+
+    def _diagnosis(self, rid: int, day: date, window_days: int) -> tuple[date, str]:
         course = self._diagnoses[rid]
         visit = _nearest(course.days, day, window_days)
         reach = abs((visit - day).days) if visit else window_days + 1
@@ -117,23 +149,16 @@ class Clinical:
             raise SubjectError(f"no diagnosis within {window_days} days of the first scan")
         if len(course.days[visit]) > 1:
             raise SubjectError(f"has different diagnoses on {visit}")
-        [label] = course.days[visit]
-        # The cause is the person's: many rows, and all of ADNIMERGE's, say only "Dementia".
-        if rid in self._other_cause:
-            if label in ("AD", _OTHER):
-                raise SubjectError("has dementia of another cause than Alzheimer's disease")
-            return label
-        end = day + timedelta(days=round(horizon_months * _DAYS_A_YEAR / 12))
-        return _outcome(course, visit, end) if label == "MCI" else label
+        return visit, min(course.days[visit])
 
     def covariates(self, rid: int, day: date, window_days: int) -> dict[str, object]:
         """A value on which the tables contradict themselves is missing."""
         births, scores = self._births.get(rid, set()), self._scores[rid].days
         # The same birth may be known to the month in one row and to the year in another.
-        agree = births and (max(births) - min(births)).days < _DAYS_A_YEAR
+        agree = births and (max(births) - min(births)).days < DAYS_A_YEAR
         tested = _nearest(scores, day, window_days)
         return {
-            "age": round((day - min(births)).days / _DAYS_A_YEAR, 1) if agree else None,
+            "age": round((day - min(births)).days / DAYS_A_YEAR, 1) if agree else None,
             "sex": _only(self._sexes.get(rid, set())),
             "mmse": _only(scores[tested]) if tested else None,
         }
@@ -225,7 +250,7 @@ def _births_from_age(table: AdniTable) -> list[date | None]:
     days = table.dates("EXAMDATE_bl", "EXAMDATE")
     first = {rid: min(own) for rid, own in _by_rid(table, days).items() if own}
     return [
-        first[rid] - timedelta(days=age * _DAYS_A_YEAR)
+        first[rid] - timedelta(days=age * DAYS_A_YEAR)
         if age and age < 150 and rid in first
         else None
         for rid, age in zip(table.rids, table.numbers("AGE"), strict=True)

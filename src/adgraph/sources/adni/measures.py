@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from adgraph.data.block import Block, Column, Measure, Origin
+from adgraph.errors import StudyError
 
 NAME = "adni"
 MERGED = "ADNIMERGE"
@@ -89,6 +90,17 @@ MARKERS = {
     Measure("tau_pet", "tau PET"): [*_tau("FTP"), *_tau("MK6240"), *_tau("PI2620")],
     Measure("fdg_pet", "FDG PET"): [Marker("fdg", "FDG PET", FDG, "MEAN", "FDG")],
 }
+
+
+def marker_named(written: str) -> str:
+    """`age`, or the marker that has this name here or in ADNI's tables."""
+    markers = [marker for own in MARKERS.values() for marker in own]
+    names = {(m.merged or m.name).casefold(): m.name for m in markers}
+    names |= {name: name for name in ("age", *(marker.name for marker in markers))}
+    if written.casefold() not in names:
+        known = ", ".join(("age", *(marker.name for marker in markers)))
+        raise StudyError(f"ADNI's tables give no number {written!r} to predict, only {known}.")
+    return names[written.casefold()]
 
 
 def marker_block() -> Block:

@@ -1,4 +1,4 @@
-"""Each person's first scan in ADNI's cross-sectional FreeSurfer tables."""
+"""Each person's scans in ADNI's cross-sectional FreeSurfer tables."""
 
 import math
 import re
@@ -68,8 +68,8 @@ def accepted_ratings(accepted_qc: Collection[str]) -> set[str]:
     return {_RATINGS[header_key(rating)] for rating in accepted_qc}
 
 
-def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, list[Run]]:
-    """By RID, the runs on the first visit's images. Empty for someone with no dated scan."""
+def scan_visits(tables: Mapping[str, AdniTable]) -> dict[int, list[list[Run]]]:
+    """By RID, the runs on each visit's images, in order of time. A scan needs a date."""
     runs: dict[int, list[Run]] = defaultdict(list)
     names = [name for name in SCAN_TABLES if name in tables]
     of_image = {
@@ -104,13 +104,20 @@ def first_visits(tables: Mapping[str, AdniTable], layout: Layout) -> dict[int, l
                 own.append(
                     Run(name, line, day, rating, fast, run_day or date.min, image, fault, tesla)
                 )
-    for own in filter(None, runs.values()):
-        first = min(run.day for run in own)
-        own[:] = [run for run in own if (run.day - first).days <= _ONE_VISIT_DAYS]
-    for name in names:
-        wanted = [run for own in runs.values() for run in own if run.table == name]
+    visits: dict[int, list[list[Run]]] = {rid: [] for rid in runs}
+    for rid, seen in visits.items():
+        for run in sorted(runs[rid], key=lambda run: run.day):
+            if not seen or (run.day - seen[-1][0].day).days > _ONE_VISIT_DAYS:
+                seen.append([])
+            seen[-1].append(run)
+    return visits
+
+
+def read_values(tables: Mapping[str, AdniTable], runs: Sequence[Run], layout: Layout) -> None:
+    """Only the runs that may be used get their `values`, as these are slow to read."""
+    for name in filter(tables.__contains__, SCAN_TABLES):
+        wanted = [run for run in runs if run.table == name]
         _read_values(tables[name], sorted(wanted, key=lambda run: run.line), layout)
-    return dict(runs)
 
 
 def best_run(runs: Sequence[Run], accepted: Collection[str]) -> Run:

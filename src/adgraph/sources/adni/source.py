@@ -1,14 +1,15 @@
 """ADNI's tables, which give the participants, their FreeSurfer features and other measures."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from adgraph.data.block import Block
 from adgraph.data.identity import Conventions
-from adgraph.params import Count, Data, Section, Words
+from adgraph.params import EVENT, Count, Data, Measured, Section, TimeToEvent, Words
 from adgraph.sources.adni.measures import NAME, marker_block
 from adgraph.sources.freesurfer.layout import Layout
 from adgraph.sources.source import FeatureSet, Source, T
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from adgraph.data.extraction import Extraction
+
+
+CONVERSION = TimeToEvent(time="years_to_conversion", event="conversion")
+# `conversion` is each person's first scan, and their first with MCI if that came later.
+WhichRows = Literal["first", "conversion", "all"]
+
+
+def which_rows(all_visits: bool, outcomes: Iterable[Measured]) -> WhichRows:
+    if all_visits:
+        return "all"
+    return "conversion" if any(each.kind == EVENT for each in outcomes) else "first"
 
 
 class Adni(Section):
@@ -33,21 +45,34 @@ class _Folder(Source[T]):
 
     options: Adni
     at_entry: bool
+    rows: WhichRows
 
     def files(self) -> list[Path]:
         return sorted(path for path in self.locations[0].rglob("*") if path.is_file())
 
-    def _read(self, layout: Layout, markers: bool = False) -> "tuple[pd.DataFrame, Extraction]":
+    def _read(
+        self, layout: Layout, markers: bool = False, outcomes: Mapping[str, Measured] | None = None
+    ) -> "tuple[pd.DataFrame, Extraction]":
         from adgraph.sources.adni.reader import read_adni
 
         options = self.options.model_dump()
-        return read_adni(self.locations[0], layout, self.at_entry, **options, markers=markers)
+        return read_adni(
+            self.locations[0],
+            layout,
+            self.at_entry,
+            self.rows,
+            outcomes or {},
+            **options,
+            markers=markers,
+        )
 
 
 @dataclass(frozen=True)
 class AdniPeople(_Folder["pd.DataFrame"]):
+    outcomes: dict[str, Measured]
+
     def read(self, threads: int = 1) -> "pd.DataFrame":
-        return self._read(Layout())[0]
+        return self._read(Layout(), outcomes=self.outcomes)[0]
 
 
 @dataclass(frozen=True)
@@ -74,10 +99,7 @@ class AdniMeasures(FeatureSet):
         return [data.adni] if data.adni else []
 
     def source(self, paths: list[str], conventions: Conventions, spreads: bool) -> AdniMarkers:
-        return AdniMarkers(self.key, paths, self.options, self.at_entry)
+        return AdniMarkers(self.key, paths, self.options, self.at_entry, "first")
 
     def block(self) -> Block:
         return marker_block()
-
-    def for_new_subjects(self, study: Path, data: Data, block: Block) -> Self:
-        return self.model_copy(update={"at_entry": data.has_own_features})

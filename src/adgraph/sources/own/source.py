@@ -10,7 +10,7 @@ from pydantic import Field
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.block import Block
 from adgraph.data.identity import Conventions
-from adgraph.params import Data, Params, Section
+from adgraph.params import EVENT, NUMBER, Data, Params, Section
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.source import OwnSet, Source
@@ -35,7 +35,8 @@ class Table(OwnSet):
     """The user's tables, or the `headers` of the participants table.
 
     Attributes:
-        label, leave_out: The columns that are no predictors.
+        label, follow_up, leave_out: The columns that are no predictors.
+        numbers: The continuous outcomes, which predict other outcomes only if `headers` names them.
         known: For new subjects, the columns that the model has.
     """
 
@@ -43,6 +44,8 @@ class Table(OwnSet):
 
     headers: list[str] | None = None
     label: str = "diagnosis"
+    follow_up: list[str] = Field(default=[])
+    numbers: list[str] = Field(default=[])
     leave_out: list[str] = Field(default=[])
     mri: bool = False
     cells: Cells = Cells()
@@ -155,6 +158,9 @@ class Images(Source["Extraction"]):
 def own_sets(params: Params) -> Iterator[OwnSet]:
     data, predictors = params.data, params.predictors
     shared: dict[str, Any] = {"label": data.label, "leave_out": predictors.leave_out}
+    for key, kind in (("follow_up", EVENT), ("numbers", NUMBER)):
+        own = (each for each in params.outcomes.values() if each.kind == kind)
+        shared[key] = [header for each in own for header in each.in_columns(data.columns).headers]
     for name, headers in (*dict.fromkeys(data.tables).items(), *data.blocks.items()):
         mri = name in predictors.mri
         yield Table(called=name, headers=headers, mri=mri, cells=Cells.of(data), **shared)

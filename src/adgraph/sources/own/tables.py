@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 
 from adgraph.data.block import Block, Measure, Origin
@@ -14,10 +13,8 @@ from adgraph.sources.own.coding import Written, coded, origins_of
 from adgraph.sources.own.columns import columns_of
 from adgraph.sources.own.source import Table as Options
 from adgraph.sources.tables import values
-from adgraph.sources.tables.dates import read_dates
 from adgraph.sources.tables.features import Reading, combine
 from adgraph.sources.tables.id_columns import (
-    DATES,
     FREESURFER_CORNER,
     Rows,
     decisions,
@@ -33,12 +30,11 @@ _OUTCOME = re.compile(r"diagnosis(bl)?|dx(bl|change|curren)?|label|researchgroup
 
 @dataclass(frozen=True)
 class _Opened:
-    """`positions` has the predictors' places, by header, and `days` each line's date."""
+    """`positions` has the predictors' places, by header."""
 
     table: Table
     rows: Rows
     positions: dict[str, int]
-    days: dict[int, float]
 
 
 def read_predictors(paths: list[Path], options: Options, conventions: Conventions) -> Extraction:
@@ -57,7 +53,7 @@ def read_predictors(paths: list[Path], options: Options, conventions: Convention
     columns = columns_of(origins, measure)
     readings, problems = [], Problems()
     for each in opened:
-        cells: dict[str, dict[int, Cell]] = {_day_of(each.table): {**each.days}}
+        cells: dict[str, dict[int, Cell]] = {}
         for column, origin in zip(columns, origins, strict=True):
             for own in written[origin.header]:
                 if own.table is each.table:
@@ -68,13 +64,13 @@ def read_predictors(paths: list[Path], options: Options, conventions: Convention
                 scan,
                 f"{each.table.name}, line {line}",
                 {n: cells[n][line] for n in cells if line in cells[n]},
+                day=each.rows.days.get(line),
             )
             for line, scan in each.rows.scans.items()
         ]
     problems.stop_if_any()
     names = [column.name for column in columns]
-    days = [_day_of(each.table) for each in opened]
-    found = _dated(combine(readings, names + days, conventions, {*names, *days}), days)
+    found = combine(readings, names, conventions, set(names))
     if censored := sum(own.censored for column in written.values() for own in column):
         notes.append(f"{censored} values such as >1700 or <8 are taken as that limit.")
     found.provenance["notes"] += notes
@@ -91,19 +87,6 @@ def _has(table: Table, header: str) -> bool:
     return header_key(header) in map(header_key, table.header)
 
 
-def _day_of(table: Table) -> str:
-    return f"the day in {table.name}"
-
-
-def _dated(found: Extraction, days: list[str]) -> Extraction:
-    """Moves the columns `days` to `dates`. A visit that is only a date has no name to compare."""
-    features = found.features.drop(columns=days).dropna(how="all")
-    latest = found.features.loc[features.index, days].max(axis=1).dropna()
-    dates = {str(person): str(date.fromordinal(int(day))) for person, day in latest.items()}
-    visits = {person: name for person, name in found.visits.items() if name != dates.get(person)}
-    return replace(found, features=features, dates=dates, visits=visits)
-
-
 def _known_headers(options: Options) -> list[str]:
     columns = options.known.columns if options.known else ()
     return list(dict.fromkeys(column.origin.header for column in columns if column.origin))
@@ -115,15 +98,7 @@ def _open(path: Path, options: Options, conventions: Conventions) -> _Opened:
     ids, visits = (
         table.find(named[key]) if key in named else None for key in ("participant_id", "visit")
     )
-    rows, days = read_rows(table, ids, visits), {}
-    if not options.headers and (at := table.find(*DATES)) is not None:
-        dates = zip(table.rows, read_dates(table, table.header[at], table.column(at)), strict=True)
-        days = {line: day for line, day in dates if day and line in rows.scans}
-        if len(set(rows.scans.values())) < len(rows.scans):  # only dates tell the rows apart
-            scans = {
-                n: s._replace(visit=s.visit or str(days.get(n, ""))) for n, s in rows.scans.items()
-            }
-            rows = rows._replace(scans=scans)
+    rows = read_rows(table, ids, visits, dated=not options.headers)
     if wanted:
         found = {header: table.find(header) for header in wanted}
         positions = {header: at for header, at in found.items() if at is not None}
@@ -137,7 +112,7 @@ def _open(path: Path, options: Options, conventions: Conventions) -> _Opened:
     for header, position in positions.items():
         meanings = codes.get(header_key(header), {})
         values.decode(table, position, meanings, options.cells.missing_values)
-    return _Opened(table, rows, positions, {n: float(day.toordinal()) for n, day in days.items()})
+    return _Opened(table, rows, positions)
 
 
 def _check_named(table: Table, options: Options, found: dict[str, int | None], rows: Rows) -> None:
@@ -149,15 +124,16 @@ def _check_named(table: Table, options: Options, found: dict[str, int | None], r
             raise StudyError(
                 f"{start} an ID or a visit. Take it out of data.blocks in params.yaml."
             )
-        if header_key(header) == header_key(options.label):
+        if header_key(header) in map(header_key, [options.label, *options.follow_up]):
             raise StudyError(f"{start} the outcome. Take it out of data.blocks in params.yaml.")
 
 
 def _all_predictors(table: Table, options: Options, rows: Rows) -> dict[str, int]:
     places, unused = defaultdict(list), []
+    outcomes = set(map(header_key, [options.label, *options.follow_up, *options.numbers]))
     for position, header in enumerate(table.header):
         key = header_key(header)
-        outcome = key == header_key(options.label) or _OUTCOME.fullmatch(key)
+        outcome = key in outcomes or _OUTCOME.fullmatch(key)
         if outcome or names_the_row(header) or position in rows.columns:
             unused.append(header)
         else:

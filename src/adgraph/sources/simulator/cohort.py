@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adgraph.sources.simulator import anatomy, markers
+from adgraph.sources.simulator.follow_up import draw_follow_up
 from adgraph.sources.simulator.freesurfer import write_subject
 from adgraph.sources.simulator.people import draw_people
 
@@ -37,7 +38,7 @@ class Simulation:
 
     def write_participants(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.participants.to_csv(path, sep="\t", lineterminator="\n")
+        self.participants.to_csv(path, sep="\t", lineterminator="\n", na_rep="n/a")
 
     def write_maps(self, folder: Path) -> None:
         # Only this writer needs nibabel and scipy, which are slow to import.
@@ -65,10 +66,11 @@ def simulate(seed: int, maps: Mapping[str, int], freesurfer: Mapping[str, int]) 
     planted = pd.concat([*effects, markers.effects()]).round(3)
     aal90, desikan68 = anatomy.draw_aal(random, people), anatomy.draw_freesurfer(random, people)
     horns = anatomy.draw_horns(random, people, desikan68)
+    tables, followed = markers.draw_tables(random, people), draw_follow_up(random, people)
     return Simulation(
-        participants=people[["diagnosis", "age", "sex", "site", "mmse"]],
+        participants=people[["diagnosis", "age", "sex", "site", "mmse"]].join(followed),
         aal90=aal90[people["has_map"]],
         desikan68=desikan68.join(horns)[people["has_freesurfer"]],
         atrophy=planted[planted != 0].rename_axis("region").reset_index(name="effect_sd"),
-        tables=markers.draw_tables(random, people),
+        tables=tables,
     )

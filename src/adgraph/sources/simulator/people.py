@@ -30,6 +30,7 @@ def draw_people(
         mmse=random.normal(29 - 5.5 * severity, 1.2).clip(0, 30).round().astype(int),
         head_size=np.where(male, 1.66e6, 1.44e6) * random.lognormal(0, 0.08, count).clip(0.7, 1.3),
         severity=severity,
+        stage=stage,
     )
 
 

@@ -3,13 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import USUAL, Conventions, Scan, choose_scans, visit_of
+from adgraph.data.identity import AT_AGE, USUAL, Conventions, Scan, choose_scans, visit_of
 from adgraph.errors import StudyError, SubjectError
 from adgraph.sources import limits
 from adgraph.sources.tables.id_columns import decisions, read_rows
@@ -28,6 +29,7 @@ class Reading(NamedTuple):
     source: str
     values: Mapping[str, Cell]
     software: str = ""
+    day: date | None = None
 
 
 def read_features(paths: list[Path], features: list[str], conventions: Conventions) -> Extraction:
@@ -54,7 +56,7 @@ def table_readings(
     if len(table.ragged) * 2 > len(table.rows):
         table.refuse_ragged()
     positions = {feature: table.one_of(found) for feature, found in candidates.items()}
-    scans, _, used = read_rows(table)
+    scans, _, used, days = read_rows(table)
     used |= {position for found in candidates.values() for position in found}
     if unused := [name for at, name in enumerate(table.header) if name and at not in used]:
         decisions.debug(f"{table.name}: these columns are not used: {some_of(unused, 8)}.")
@@ -72,7 +74,7 @@ def table_readings(
                 values[feature] = f"{source} {table.ragged[line]}"
             elif isinstance(value, str):
                 values[feature] = f"{source}: {feature} {value}"
-        readings.append(Reading(scans[line], source, values))
+        readings.append(Reading(scans[line], source, values, day=days.get(line)))
     return readings
 
 
@@ -93,6 +95,7 @@ def combine(
     limits.check_limit("The input", len(chosen) + len(excluded), limits.SUBJECTS, "subjects")
     rows, conflicts = {}, []
     software: dict[str, str] = {}
+    dates = {}
     for person, scans in sorted(chosen.items()):
         own = [reading for scan in scans for reading in by_scan[scan]]
         try:
@@ -103,6 +106,8 @@ def combine(
             conflicts.append(str(error))
         else:
             software[person] = " and ".join(sorted({each.software for each in own} - {""}))
+            if days := {each.day for each in own if each.day}:
+                dates[person] = str(max(days))
     if conflicts:
         more = [f"{len(conflicts) - 5} more people have such conflicts."] * (len(conflicts) > 5)
         raise StudyError(*conflicts[:5], *more)
@@ -113,15 +118,21 @@ def combine(
     )
     if unused := len(by_scan) - sum(map(len, chosen.values())):
         which = "the baseline" if conventions.visit is None else "the chosen visit"
-        notes.append(f"One scan a person is used, that of {which}; {unused} others are not.")
+        taken = (
+            "a visit is used" if conventions.all_visits else f"a person is used, that of {which}"
+        )
+        notes.append(f"One scan {taken}; {unused} others are not.")
     if examples := [" at ".join(filter(None, own[0][:2])) for own in chosen.values()]:
         decisions.debug(f"The values taken are those of {some_of(examples, 3)}.")
     visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
-    if len(set(visits.values())) > 1:
+    # A visit that is only a date has no name to compare.
+    visits = {person: name for person, name in visits.items() if name != dates.get(person)}
+    names = {name for name in visits.values() if not name.startswith(AT_AGE)}
+    if len(names) > 1 and not conventions.all_visits:
         notes.append("The scans used do not all have the same visit name.")
-    if longitudinal := sum(chosen[person][0].longitudinal for person in rows):
+    if longitudinal := [person for person in rows if chosen[person][0].longitudinal]:
         notes.append(
-            f"{longitudinal} subjects have only FreeSurfer's longitudinal output, "
+            f"{len(longitudinal)} subjects have only FreeSurfer's longitudinal output, "
             "which draws on their later scans."
         )
     index = pd.Index(list(rows), name="participant_id", dtype=str)
@@ -131,6 +142,8 @@ def combine(
         {"software": dict(Counter(sorted(software.values()))), "notes": notes},
         visits,
         {person: name for person, name in software.items() if name != READY_TABLE},
+        dates={person: day for person, day in dates.items() if person in rows},
+        longitudinal=dict.fromkeys(longitudinal, "processed with the person's later scans"),
     )
 
 

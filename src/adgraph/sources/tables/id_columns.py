@@ -3,12 +3,15 @@
 import logging
 import re
 from collections import defaultdict
+from datetime import date
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from adgraph.data import identity
-from adgraph.data.identity import Scan, match_key, split_id, visit_key
+from adgraph.data.identity import AT_AGE, Scan, match_key, split_id, visit_key
 from adgraph.errors import StudyError
+from adgraph.sources.tables.dates import read_dates
+from adgraph.sources.tables.numbers import read_numbers
 from adgraph.sources.tables.table import Table, header_key, is_missing, some_of
 
 # In order of preference. The first kind is a person's by its name; the second may be a scan's.
@@ -31,11 +34,15 @@ decisions = logging.getLogger("adgraph.decisions")
 
 
 class Rows(NamedTuple):
-    """By line: the scan, and the row's own name where another column says whose it is."""
+    """By line: the scan, and the row's own name where another column says whose it is.
+
+    `days` are read only where they are asked for.
+    """
 
     scans: dict[int, Scan]
     names: dict[int, str]
     columns: set[int]
+    days: dict[int, date]
 
 
 def is_id_header(key: str) -> bool:
@@ -49,7 +56,9 @@ def names_the_row(header: str) -> bool:
     return is_id_header(copied) or key in (*_VISITS, *DATES, "", "unnamed0", "index")
 
 
-def read_rows(table: Table, ids: int | None = None, visits: int | None = None) -> Rows:
+def read_rows(
+    table: Table, ids: int | None = None, visits: int | None = None, dated: bool = False
+) -> Rows:
     """Totals and base templates describe no scan. `ids` and `visits` are the user's choices."""
     kinds = _id_columns(table)
     first = next(iter(kinds), None) if ids is None else ids
@@ -72,9 +81,15 @@ def read_rows(table: Table, ids: int | None = None, visits: int | None = None) -
     names = {} if own is None else {n: name for n, name in cells[own].items() if n in scans}
     visits, said = _visits(table, scans, names, visits)
     scans = {line: s._replace(visit=s.visit or said.get(line, "")) for line, s in scans.items()}
+    days = _days(table, scans) if dated or table.conventions.all_visits else {}
+    if len(set(scans.values())) < len(scans):  # nothing has told a person's rows apart yet
+        column, said = _stand_ins(table, scans, days, names)
+        scans = {line: s._replace(visit=s.visit or said.get(line, "")) for line, s in scans.items()}
+        visits = column if visits is None else visits
     _check_spellings(table, scans)
     decisions.debug(_describe(table, scans, person, own, visits))
-    return Rows(scans, names, {*cells, *([] if visits is None else [visits])})
+    keys = {*cells, *([] if visits is None or _is_age(table, visits) else [visits])}
+    return Rows(scans, names, keys, days)
 
 
 def _id_columns(table: Table) -> dict[int, str]:
@@ -163,6 +178,8 @@ def _visits(
     # SES, in capitals, is socioeconomic status.
     if column is None and "ses" in table.header:
         column = table.header.index("ses")
+    if column is not None and _is_age(table, column):
+        return column, _ages(table, column, scans)
     visits = {} if column is None else {n: visit_key(cell) for n, cell in said(column).items()}
     # A cell such as OAS30001_MR_d0129 says more than a session's accession number does.
     if named is None and scans and (not visits or identity.are_serials(visits.values())):
@@ -175,6 +192,33 @@ def _visits(
     if names and (dates := table.find(*DATES)) is not None:
         return dates, {line: visit_key(cell[:10]) for line, cell in said(dates).items()}
     return None, {line: identity.visit_in(name, scans[line].person) for line, name in names.items()}
+
+
+def _days(table: Table, scans: dict[int, Scan]) -> dict[int, date]:
+    if (at := table.find(*DATES)) is None:
+        return {}
+    dates = zip(table.rows, read_dates(table, table.header[at], table.column(at)), strict=True)
+    return {line: day for line, day in dates if day and line in scans}
+
+
+def _stand_ins(
+    table: Table, scans: dict[int, Scan], days: dict[int, date], names: dict[int, str]
+) -> tuple[int | None, dict[int, str]]:
+    """What can name the visits where no column does. Age may only where all visits are wanted."""
+    if days or not table.conventions.all_visits:
+        return table.find(*DATES) if days else None, {line: str(day) for line, day in days.items()}
+    if names or (at := table.find("age")) is None:
+        return None, {line: visit_key(name) for line, name in names.items()}
+    return at, _ages(table, at, scans)
+
+
+def _is_age(table: Table, position: int) -> bool:
+    return bool(re.match(r"age(?![a-z])|ageat", table.header[position].casefold()))
+
+
+def _ages(table: Table, position: int, scans: dict[int, Scan]) -> dict[int, str]:
+    ages = zip(table.rows, read_numbers(table, [position], [position])[position], strict=True)
+    return {n: f"{AT_AGE}{age:g}" for n, age in ages if n in scans and isinstance(age, float)}
 
 
 def _check_ids(table: Table, names: dict[int, str]) -> None:

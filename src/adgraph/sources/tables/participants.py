@@ -5,15 +5,28 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from adgraph.data.identity import USUAL, Conventions, choose_scans, split_ids, visit_of
+from adgraph.data.identity import (
+    USUAL,
+    Conventions,
+    baseline_visit,
+    choose_scans,
+    split_ids,
+    visit_of,
+)
 from adgraph.data.matching import BETWEEN_SCANS, SCANS, matched
-from adgraph.errors import StudyError
+from adgraph.data.outcome_columns import value_column
+from adgraph.data.visits import VISIT_NUMBER
+from adgraph.errors import StudyError, SubjectError
+from adgraph.params import Measured, TimeToEvent
+from adgraph.rows import person_of, row_name, visit_of_row
 from adgraph.sources import limits
 from adgraph.sources.tables import values
 from adgraph.sources.tables.dates import read_dates
 from adgraph.sources.tables.id_columns import DATES, Rows, decisions, is_id_header, read_rows
+from adgraph.sources.tables.outcomes import check_counted_from_visits, follow_up
 from adgraph.sources.tables.source import USUAL_HEADERS
 from adgraph.sources.tables.table import Table, header_key, read_table, some_of
 
@@ -31,23 +44,29 @@ def read_participants(
     missing_values: Collection[str] = (),
     label_optional: bool = False,
     dated: bool = False,
+    outcomes: Mapping[str, Measured] | None = None,
 ) -> pd.DataFrame:
-    """One row a person, indexed by `participant_id` and sorted.
+    """One row a person, or a visit, indexed by `participant_id` and sorted.
 
     It has `label` unless that is None, or optional and absent; those of the `usual` columns that
     the table has; and the further columns `numeric` and `text`. `columns` maps any of these names,
     `participant_id` or `visit` to the table's own header, and `codes` to the meanings of its codes.
     If the rows name visits, a column `visit` has them. People without a row for the visit have no
     values, and the reason in a column `problem`. If `dated`, a column `date` has any of the rows.
+    Each of the `outcomes` adds its `outcome_columns`.
     """
     named = {name: name for name in (*numeric, *text) if name not in (*usual, "label")}
     named |= dict(columns) | ({} if label is None else {"label": label})
-    table = open_table(Path(path), named.values(), conventions)
+    measured = {task: each.in_columns(columns) for task, each in (outcomes or {}).items()}
+    headers = [header for each in measured.values() for header in each.headers]
+    table = open_table(Path(path), [*named.values(), *headers], conventions)
     if label_optional and label is not None and table.find(label) is None:
         del named["label"]
     positions = _positions(table, named, usual)
     rows = read_rows(table, positions.pop("participant_id", None), positions.pop("visit", None))
-    used = {*rows.columns, *positions.values()}
+    of_tasks = {task: outcome_positions(table, task, each) for task, each in measured.items()}
+    further = {at: table.header[at] for own in of_tasks.values() for at in own.values()}
+    used = {*rows.columns, *positions.values(), *further}
     if unused := [name for at, name in enumerate(table.header) if name and at not in used]:
         decisions.debug(
             f"{table.name}: these columns are neither label nor covariate: {some_of(unused, 40)}."
@@ -56,7 +75,7 @@ def read_participants(
     by_column = {header_key(column): names for column, names in (codes or {}).items()}
     meanings = {
         at: by_column.get(header_key(name)) or by_column.get(header_key(table.header[at]), {})
-        for name, at in positions.items()
+        for at, name in (further | {at: name for name, at in positions.items()}).items()
     }
     for position, own in meanings.items():
         values.decode(table, position, own, missing_values)
@@ -71,10 +90,38 @@ def read_participants(
     cells |= values.number_values(table, of_numbers, rows.scans, meanings)
     frame = pd.DataFrame(cells, index=list(table.rows))
     frame = frame.astype({name: float if name in numbers else "str" for name in positions})
-    if dated and (at := table.find(*DATES)) is not None:
+    for task, spec in measured.items():
+        if isinstance(spec, TimeToEvent):
+            frame = frame.assign(**follow_up(table, rows, task, spec, of_tasks[task]))
+        else:
+            place = of_tasks[task]["continuous"]
+            # Age and MMSE have checks of their own.
+            name = next((name for name in numbers if positions[name] == place), value_column(task))
+            read = values.number_values(table, {name: place}, rows.scans, meanings)[name]
+            frame[value_column(task)] = np.array(read, float)
+    if (dated or conventions.all_visits) and (at := table.find(*DATES)) is not None:
         days = read_dates(table, table.header[at], table.column(at))
         frame["date"] = pd.Series([day and str(day) for day in days], frame.index, dtype="str")
-    return _one_row_each(table, frame, rows)
+    people = _one_row_each(table, frame, rows)
+    if conventions.all_visits:
+        people[VISIT_NUMBER] = _visit_numbers(people)
+        for task in (task for task, spec in measured.items() if isinstance(spec, TimeToEvent)):
+            check_counted_from_visits(table, people, task)
+    return people
+
+
+def outcome_positions(table: Table, task: str, spec: Measured) -> dict[str, int]:
+    positions = {}
+    for key, header in spec.columns.items():
+        if (position := table.find(header)) is None:
+            raise StudyError(
+                f"{table.name}: has no column {header!r}, which the task {task} needs. Its columns "
+                f"are {some_of(table.header, 20)}."
+            )
+        positions[key] = position
+    if len(set(positions.values())) < len(positions):
+        raise StudyError(f"The task {task} names one column twice. It needs a time and an event.")
+    return positions
 
 
 def open_table(path: Path, headers: Collection[str], conventions: Conventions) -> Table:
@@ -129,6 +176,30 @@ def _check_one_sex_each(table: Table, rows: Rows, sexes: Mapping[int, object]) -
         )
 
 
+def _visit_numbers(people: pd.DataFrame) -> pd.Series:
+    """In the order of the dates, or else of the ages, or else of the visits' names."""
+    numbers: dict[str, int] = {}
+    clocks = [people[name].dropna().to_dict() for name in ("date", "age") if name in people]
+    for rows in people.groupby(person_of).groups.values():
+        telling = (c for c in clocks if len({c[row] for row in rows if row in c}) == len(rows))
+        clock = next(telling, None)
+        order = sorted(rows, key=clock.__getitem__) if clock else _by_name(list(rows))
+        numbers |= {row: number for number, row in enumerate(order, 1)}
+    return pd.Series(numbers)
+
+
+def _by_name(rows: list[str]) -> list[str]:
+    """Where names give no order, as in `4_m12` and `y2`, the shorter is taken to be the earlier."""
+    if not rows:
+        return []
+    try:
+        visit = baseline_visit(set(map(visit_of_row, rows)))
+        first = next(row for row in rows if visit_of_row(row) == visit)
+    except SubjectError:
+        first = min(rows, key=lambda row: (len(row), row))
+    return [first, *_by_name([row for row in rows if row != first])]
+
+
 def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
     lines = defaultdict(list)
     names: dict[str, list[str]] = defaultdict(list)
@@ -140,7 +211,9 @@ def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame
 
     for line in sorted(rows.scans, key=order):
         lines[rows.scans[line]].append(line)
-        names[rows.scans[line].person] += [rows.names[line]] if line in rows.names else []
+        person, visit = rows.scans[line][:2]
+        owner = row_name(person, visit) if table.conventions.all_visits else person
+        names[owner] += [rows.names[line]] if line in rows.names else []
     chosen, excluded = choose_scans(lines, table.conventions)
     limits.check_limit(table.name, len(chosen) + len(excluded), limits.SUBJECTS, "subjects")
     taken = {person: [n for scan in own for n in lines[scan]] for person, own in chosen.items()}
@@ -158,7 +231,8 @@ def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame
     ]:
         raise StudyError(
             f"{table.name}: rows with the same ID differ: {some_of(conflicts)}. Keep one row a "
-            "person, or tell visits apart with a session_id column."
+            "person, or tell visits apart with a session_id column. If the age does that, give "
+            "--column visit=age (data.columns in params.yaml)."
         )
     people = frame.loc[[own[0] for own in taken.values()]].set_axis(list(taken))
     people = people.reindex(pd.Index(sorted([*taken, *excluded]), name="participant_id", dtype=str))
@@ -169,7 +243,7 @@ def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame
         SCANS: {
             person: BETWEEN_SCANS.join(dict.fromkeys(first.get(person, []) + own))
             for person, own in names.items()
-            if own
+            if own and person in people.index
         },
     }
     return people.assign(

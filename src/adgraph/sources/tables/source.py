@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.block import Block
 from adgraph.data.identity import USUAL, Conventions
+from adgraph.params import Measured
 from adgraph.sources.source import FeatureSet, Source
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Participants(Source["pd.DataFrame"]):
     missing_values: list[str] = field(default_factory=list)
     label_optional: bool = False
     dated: bool = False
+    outcomes: dict[str, Measured] = field(default_factory=dict)
 
     def read(self, threads: int = 1) -> "pd.DataFrame":
         from adgraph.sources.tables.participants import read_participants

@@ -1,4 +1,7 @@
-"""Any scikit-learn classifier: a setting holds its dotted name, `estimator`, and its parameters."""
+"""Any scikit-learn estimator: a setting holds its dotted name, `estimator`, and its parameters.
+
+A classifier predicts classes, a regressor numbers, and a model of scikit-survival's kind events.
+"""
 
 import inspect
 import pkgutil
@@ -7,25 +10,32 @@ from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
-from adgraph.errors import StudyError
+from adgraph.errors import NotApplicable, StudyError
 from adgraph.methods.interface import Compute, Data, Fits, Floats, Ints, Setting, Split, State
+from adgraph.params import CLASS, EVENT, NUMBER
 
 # A forest gives probabilities of exactly zero, and one such error would make a log loss infinite.
 _LEAST_PROBABILITY = 1e-15
+_SURVIVAL = np.dtype([("event", bool), ("time", float)])
 
 
 def fit_grid(
     data: Data, splits: Sequence[Split], settings: Sequence[Setting], compute: Compute
 ) -> Fits:
-    scores = np.empty((len(splits), len(settings), len(data.features), data.n_classes))
+    kind = EVENT if data.horizons.size else NUMBER if splits[0].values.size else CLASS
+    if any(_kind_of(build(setting)) != kind for setting in settings):
+        raise NotApplicable(f"it does not predict a {kind}")
+    outputs = {"n_classes": data.n_classes, "horizons": data.horizons}
+    width = data.horizons.size or data.n_classes
+    scores = np.empty((len(splits), len(settings), len(data.features), width))
     states: list[list[State]] = [[] for _ in splits]
     for row, split in enumerate(splits):
         for column, setting in enumerate(settings):
             try:
-                state = {"estimator": _fit(data, split, setting), "n_classes": data.n_classes}
+                state = {"estimator": _fit(data, split, setting), **outputs}
                 scores[row, column] = score_new(state, setting, data.features)
             except ValueError as error:
                 raise StudyError(
@@ -39,8 +49,15 @@ def fit_grid(
 
 
 def score_new(state: State, setting: Setting, features: Floats) -> Floats:
-    """Log-probabilities where the classifier has them, or else its decision values."""
+    """A classifier gives log-probabilities where it has them, or else its decision values."""
     estimator = state["estimator"]
+    if _kind_of(estimator) == NUMBER:
+        return np.asarray(estimator.predict(features)).reshape(-1, 1)
+    if _kind_of(estimator) == EVENT:
+        curves = estimator.predict_survival_function(features, return_array=True)
+        reached = np.searchsorted(estimator.unique_times_, state["horizons"], "right")
+        free = np.column_stack([np.ones(len(curves)), curves])[:, reached]
+        return np.asarray(np.log(-np.log(free.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))))
     if hasattr(estimator, "predict_proba"):
         seen = np.log(np.maximum(estimator.predict_proba(features), _LEAST_PROBABILITY))
     elif hasattr(estimator, "decision_function"):
@@ -59,19 +76,20 @@ def has_probabilities(setting: Setting) -> bool:
 
 
 def build(setting: Setting) -> Any:
-    """The unfitted classifier that a setting names."""
+    """The unfitted estimator that a setting names."""
     parameters = dict(setting)
     name = parameters.pop("estimator")
-    no_classifier = StudyError(
-        f"params.yaml: estimator {name!r} is not a scikit-learn classifier. "
-        "Give the full name of one, such as sklearn.ensemble.RandomForestClassifier."
+    no_estimator = StudyError(
+        f"params.yaml: estimator {name!r} is not a scikit-learn classifier, regressor or model "
+        "with survival curves. Give the full name of one, such as "
+        "sklearn.ensemble.RandomForestClassifier."
     )
     try:
         kind = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise no_classifier from error
+        raise no_estimator from error
     if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
-        raise no_classifier
+        raise no_estimator
     allowed = list(inspect.signature(kind).parameters)
     if unknown := [key for key in parameters if key not in allowed]:
         raise StudyError(*(_unknown_parameter(name, key, allowed) for key in unknown))
@@ -79,11 +97,17 @@ def build(setting: Setting) -> Any:
         estimator = kind(**parameters)
     except TypeError as error:
         raise StudyError(f"params.yaml: {name} needs more parameters: {error}") from error
-    if not is_classifier(estimator):
-        raise no_classifier
+    if not _kind_of(estimator):
+        raise no_estimator
     if parameters.get("decision_function_shape") == "ovo":
         estimator.set_params(decision_function_shape="ovr")  # The same fit, scored by class.
     return estimator
+
+
+def _kind_of(estimator: Any) -> str | None:
+    if hasattr(estimator, "predict_survival_function"):
+        return EVENT
+    return CLASS if is_classifier(estimator) else NUMBER if is_regressor(estimator) else None
 
 
 def _unknown_parameter(name: str, key: str, allowed: list[str]) -> str:
@@ -104,7 +128,10 @@ def _fit(data: Data, split: Split, setting: Setting) -> Any:
             options["sample_weight"] = split.weights[rows]
         else:
             rows = _repeated_by_weight(rows, split)
-    return estimator.fit(data.features[rows], split.labels[rows], **options)
+    targets = split.values[rows] if split.values.size else split.labels[rows]
+    if data.horizons.size:
+        targets = np.rec.fromarrays([split.labels[rows] == 0, targets], dtype=_SURVIVAL)
+    return estimator.fit(data.features[rows], targets, **options)
 
 
 def _repeated_by_weight(rows: Ints, split: Split) -> Ints:

@@ -1,0 +1,147 @@
+"""What was found of a number or of a time to an event, in words and in tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from adgraph.analyses.analysis import Task
+from adgraph.analyses.catalog import EXPERIMENTS
+from adgraph.data.labels import standard_label
+from adgraph.data.members import of_task
+from adgraph.data.outcome_columns import (
+    NO_TIME_AT_RISK,
+    describe_outcome,
+    event_column,
+    value_column,
+)
+from adgraph.params import EVENT
+from adgraph.report import wording
+from adgraph.report.blocks import Blocks, Table, Text
+from adgraph.report.results import Results
+from adgraph.report.wording import METRIC_NAMES, percent, records
+from adgraph.rows import person_of
+from adgraph.scoring.agreement import EVERYONE
+
+_CAPTIONS = {
+    "c_index": "The C-index is the share of pairs of people in which the one with the higher risk "
+    "had the event first. The AUC and the Brier score, of which lower is better, are at the task's "
+    "horizon and weighted for censoring.",
+    "r2": "The errors are in the outcome's own unit. R² is the share of its variance that is "
+    "explained.",
+}
+
+
+def finding(results: Results) -> Blocks:
+    for name in dict.fromkeys(task.name for task in results.all_tasks):
+        method = results.featured(name)
+        rows = results.rows("overall", experiment=list(EXPERIMENTS), task=name, method=method)
+        for row in records(rows)[-1:]:
+            [task] = (each for each in results.tasks(row.experiment) if each.name == name)
+            yield Text(" ".join(_sentences(results, task, row)), f"{name}.")
+
+
+def _sentences(results: Results, task: Task, row: Any) -> Iterator[str]:
+    key = {"experiment": row.experiment, "task": row.task}
+    yield f"{describe_outcome(results.datasets[task.folder])}."
+    score = f"{results.label(row.method)} has {wording.a_score(row.metric, row.mean, row)}"
+    for error in records(results.rows("scores", **key, method=row.method, metric="mae")):
+        score += f", and a mean absolute error of {wording.figure('mae', error.mean, error)}"
+    yield f"{score}."
+    for other in records(results.rows("overall", **key)):
+        if other.method != row.method and results.methods[other.method].inputs == "demographics":
+            yield (
+                f"{wording.upper_first(results.demographics(task, ('age', 'sex')))} alone: "
+                f"{percent(other.mean)}%."
+            )
+    for whole in records(results.rows("calibration", **key, method=row.method, group=EVERYONE)):
+        if task.kind == EVENT:
+            yield (
+                f"The mean predicted risk by the horizon is {percent(whole.predicted)}%, and the "
+                f"observed risk {wording.figure('auc', whole.observed, whole, '%')}."
+            )
+    idle = results.exclusions[results.exclusions["category"] == NO_TIME_AT_RISK]
+    used = set(map(person_of, results.datasets[task.folder].keys.index))
+    people = set(
+        idle.loc[idle["feature_set"] == of_task(task.name), "participant_id"].map(person_of)
+    )
+    if count := len(people - used):
+        yield f"Another {count:,} had no time at risk; results/cohort/exclusions.tsv names them."
+
+
+def fixed_horizon(results: Results) -> Blocks:
+    """Whom the papers' two classes of MCI leave out."""
+    papers = [
+        t.name for t in results.all_tasks if set(map(standard_label, t.classes)) == {"MCIp", "MCIn"}
+    ]
+    labels = results.labels
+    if not (papers and (count := labels.get("MCI", 0))):
+        return
+    everyone = count + labels.get("MCIp", 0) + labels.get("MCIn", 0)
+    text = (
+        f"It leaves out {count:,} of the {everyone:,} people with MCI, who are labelled neither a "
+        "converter nor stable"
+    )
+    mend = "A time to an event keeps them: add one under tasks in params.yaml."
+    for task in [task for task in results.all_tasks if task.kind == EVENT][:1]:
+        people = results.participants[
+            results.participants["label"].map(standard_label, "ignore") == "MCI"
+        ]
+        short = (people[event_column(task.name)] == 0) & (
+            people[value_column(task.name)] < results.horizon(task.name)
+        )
+        if lost := people.index[short].map(person_of).nunique():
+            text += (
+                f"; {lost:,} of them were followed for less than "
+                f"{wording.years(results.horizon(task.name))}"
+            )
+        mend = f"The task {task.name} keeps all who were followed, and gives the risk."
+    yield Text(
+        f"{text}. So its share of converters is no conversion rate. {mend}",
+        f"{papers[0]} is not everyone with MCI.",
+    )
+
+
+def scores(results: Results) -> Blocks:
+    yield from Table.of(
+        "scores",
+        "Scores on people whom the models had not seen",
+        f"Means over the test folds, with 95% confidence intervals. {_CAPTIONS[results.metric]}",
+        [
+            _key(results, row)
+            | {
+                METRIC_NAMES[own.metric] + wording.in_percent(own.metric): wording.figure(
+                    own.metric, own.mean, own
+                )
+                for own in records(
+                    results.rows(
+                        "scores", experiment=row.experiment, task=row.task, method=row.method
+                    )
+                )
+            }
+            | {"Above chance": wording.verdict(row.p_chance_holm)}
+            for row in records(results.rows("overall"))
+        ],
+    )
+
+
+def frozen(results: Results) -> Blocks:
+    yield from Table.of(
+        "frozen_models",
+        "Validation of the frozen models",
+        "These are the models that adgraph predict uses. Each subject was scored by a model that "
+        "was tuned and fitted on other folds, and the folds were pooled.",
+        [
+            _key(results, row)
+            | {
+                METRIC_NAMES[name] + wording.in_percent(name): wording.figure(
+                    name, getattr(row, name)
+                )
+                for name in results.yardstick.metrics
+            }
+            for row in records(results.rows("frozen"))
+        ],
+    )
+
+
+def _key(results: Results, row: Any) -> dict[str, str]:
+    task = f"{row.task}, {wording.ANALYSES[row.experiment]}"
+    return {"Task": task, "Method": results.label(row.method)}
