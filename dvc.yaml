@@ -48,8 +48,8 @@ stages:
   report:
     cmd: ${tools} snakemake report
     deps: [.fingerprints/report, results/features, results/cohort, results/fits, results/summary]
-    params: [seed, protocol, class_weights, top_regions, multimodal, label_ratio, nested_cv,
-      confounds, final_models, methods]
+    params: [seed, protocol, data, adni, cohort, class_weights, top_regions, multimodal,
+      label_ratio, nested_cv, confounds, final_models, methods]
     outs:
       - results/report: {persist: true}
 

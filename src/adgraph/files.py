@@ -36,7 +36,10 @@ def write_tsv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table. Its index becomes the first column if it has a name."""
     named = frame.index.name is not None
     if any(AT in str(row) for row in frame.get("participant_id", frame.index)):
-        frame, named = with_visits_apart(frame.reset_index(drop=not named), "at_visit"), False
+        frame, named = (
+            with_visits_apart(frame.copy().reset_index(drop=not named), "at_visit"),
+            False,
+        )
     frame.to_csv(path, sep="\t", index=named, lineterminator="\n")
 
 

@@ -47,6 +47,12 @@ def test_what_names_no_time_is_of_the_first_visit_and_holds_on_unless_it_is_a_sc
     assert joined(["01"], mri=True) == [1, 0, 0]
 
 
+@pytest.mark.parametrize("mri", [False, True])
+def test_a_row_whose_date_is_blank_among_dated_ones_joins_no_visit(mri):
+    assert joined(["01 @ 2021-01-05", "01"], mri=mri) == [0, 1, 0]
+    assert joined(["02 @ 2021-01-05", "01"], mri=mri) == [0, 0, 0]
+
+
 def test_a_row_without_a_visit_takes_the_first():
     assert joined(["01 @ m12", "01 @ bl"], people=pd.DataFrame(index=["sub-01"])) == [2]
 
@@ -64,6 +70,13 @@ def test_a_time_an_event_or_a_number_in_disguise_is_refused():
     for own, columns, name in (
         (task, {"days": np.where(task.outcome.happened, 365 * years, np.nan)}, "days"),
         (task, {"last_age": task.covariates["age"] + years, "a": a}, "last_age"),
+        (task, {"last_age": (task.covariates["age"] + years).round().where(a < 1)}, "last_age"),
+        (
+            task,
+            {"last_age": task.covariates["age"] + years}
+            | {f"x{k}": np.roll(a, k) for k in range(60)},
+            "last_age",
+        ),
         (task, {"final": task.outcome.labels + 1}, "final"),
         (with_values(task, values=2 * a + b), {"a": a, "b": b}, "a"),
     ):

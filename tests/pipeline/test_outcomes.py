@@ -1,6 +1,7 @@
 """A time to an event, a number and every visit, from `init` to `predict`."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import adgraph
 from adgraph.errors import StudyError
+from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import init, methods_trained
 from tests.sources.adni_samples import history, scan, visit, write_download
 from tests.sources.desikan_samples import measurements
@@ -152,6 +154,56 @@ def test_training_people_validate_nothing(study):
     assert not table.attrs["validation"]
 
 
+def test_one_known_visit_makes_a_training_person_of_all_their_rows(study, tmp_path):
+    people, fluid = (pd.read_csv(study.folder.parent / n) for n in ("people.csv", "csf.csv"))
+    people = people[people["id"].isin(fluid["id"])]
+    genes = pd.read_csv(study.folder.parent / "genes.csv").merge(people["id"].drop_duplicates())
+    for name, table in {"p": people, "csf": fluid.drop_duplicates("id"), "genes": genes}.items():
+        table.assign(id="new" + table["id"]).to_csv(tmp_path / f"{name}.csv", index=False)
+    inputs = {
+        "participants": tmp_path / "p.csv",
+        "tables": {n: tmp_path / f"{n}.csv" for n in ("csf", "genes")},
+    }
+    table = adgraph.predict(study.folder, "adas", **inputs, method="fusion")
+    assert table["in_training"].all()
+    one = adgraph.predict(study.folder, "adas", **inputs, method="fusion", visit="m12")
+    assert list(one["prediction"]) == pytest.approx(
+        list(table.query("visit == 'm12'")["prediction"])
+    )
+
+
+def test_check_accepts_a_table_without_visits_and_counts_people(study):
+    said = study.call("adgraph", "check", ".")
+    assert re.search(r"120 people: 120 used at \d+ visits", said)
+    assert (
+        list(
+            study.table("summary/risk_groups")
+            .query("years == 0")
+            .groupby("method")["at_risk"]
+            .sum()
+        )
+        == [118] * 3
+    )
+
+
+def test_a_scan_from_long_after_the_visit_is_not_used(tmp_path):
+    people = pd.read_csv(write_cohort(tmp_path, 0, 60)["participants"]).drop_duplicates("id")
+    people.drop(columns="visit").to_csv(tmp_path / "people.csv", index=False)
+    scans = pd.DataFrame({name: measurements(name) for name in people["id"]}).T.rename_axis("id")
+    scans.assign(scandate=np.resize(["2015-03-09", "2015-04-01", "2017-03-01"], 60)).to_csv(
+        tmp_path / "fs.csv"
+    )
+    options = (
+        "--participants",
+        tmp_path / "people.csv",
+        "--desikan68",
+        tmp_path / "fs.csv",
+        *QUICK,
+    )
+    study = init(tmp_path / "study", *options, "--time-to-event", "months:dementia")
+    assert "dementia: 38 people" in study.call("adgraph", "check", ".")
+
+
 def test_longitudinal_output_may_not_foretell_an_event(tmp_path):
     people = pd.read_csv(write_cohort(tmp_path, 0, 60)["participants"]).drop_duplicates("id")
     people.drop(columns="visit").to_csv(tmp_path / "people.csv", index=False)
@@ -192,7 +244,14 @@ def test_adni_gives_conversion_by_itself_and_counts_whom_the_two_classes_miss(tm
     assert "24 of them were followed for less than 3 years" in text
     assert "The task conversion keeps all who were followed" in text
     table = adgraph.predict(study.folder, "conversion", adni=tmp_path / "adni")
-    assert (table["visit"] != "").sum() == 12
+    assert (len(table), (table["visit"] != "").sum()) == (60, 12)
+    assert set(table.attrs["excluded"].values()) == {
+        "not at risk: the model is for people with MCI"
+    }
+    assert "Those used have" not in text
+    with study.params() as params:
+        params["tasks"]["age"] = {"continuous": "age"}
+    assert not re.search("no outcome|Warning", study.call("adgraph", "check", "."))
     assert "visit" not in adgraph.predict(study.folder, "MCIn-MCIp", adni=tmp_path / "adni")
 
 
@@ -242,3 +301,34 @@ def test_age_in_ixi(real_data, tmp_path):
     study.snakemake("rank")
     assert study.table("summary/scores").set_index("metric")["mean"]["mae"] <= 7.0
     assert "age" not in " ".join(study.table("summary/confounds")["variables"])
+
+
+def test_every_visit_of_folders_and_maps_is_read_as_its_own(tmp_path):
+    sizes = {"AD": 12, "NC": 12}
+    cohort = simulate(2, maps=sizes, freesurfer=sizes)
+    by_label = cohort.participants.sort_values("diagnosis", kind="stable").index
+    names = {old: f"sub-{k // 2:02}_ses-M{12 * (k % 2):02}" for k, old in enumerate(by_label)}
+    people, maps, folders = (
+        table.rename(index=names) for table in (cohort.participants, cohort.aal90, cohort.desikan68)
+    )
+    cohort = replace(cohort, participants=people[["diagnosis"]], aal90=maps, desikan68=folders[1:])
+    for name in ("participants.tsv", "maps", "freesurfer"):
+        cohort.write(tmp_path / name)
+    study = init(
+        tmp_path / "study",
+        *("--participants", tmp_path / "participants.tsv", "--all-visits", *QUICK[:4]),
+        *("--aal90", tmp_path / "maps", "--desikan68", tmp_path / "freesurfer"),
+    )
+    study.snakemake("subset")
+    rows = study.table("cohort/tasks/multimodal/AD-NC/subjects")
+    rows.index = rows["participant_id"] + rows["at_visit"].map(
+        {"bl": "_ses-M00", "m12": "_ses-M12"}
+    )
+    assert list(rows["Hippocampus_L"]) == pytest.approx(
+        list(maps["Hippocampus_L"][rows.index]), rel=0.002
+    )
+    expected = folders["lh_cuneus_thickness"][1:].reindex(rows.index)
+    assert list(rows["lh_cuneus_thickness"]) == pytest.approx(
+        list(expected), abs=0.001, nan_ok=True
+    )
+    assert len(rows) == 24

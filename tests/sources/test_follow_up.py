@@ -7,8 +7,9 @@ import pytest
 from adgraph.data.identity import Conventions
 from adgraph.data.outcome import Events
 from adgraph.errors import StudyError
-from adgraph.params import Continuous, TimeToEvent
+from adgraph.params import Continuous, Data, TimeToEvent
 from adgraph.scoring.agreement import kaplan_meier
+from adgraph.sources.adni.measures import made_alike
 from adgraph.sources.adni.source import CONVERSION
 from adgraph.sources.simulator.cohort import simulate
 from adgraph.sources.tables.participants import read_participants
@@ -27,7 +28,7 @@ def read(tmp_path):
             if "continuous" in spec
             else TimeToEvent(time=time, event=event, **spec)
         )
-        how = {"conventions": Conventions(all_visits=all_visits), "codes": codes}
+        how = {"conventions": Conventions.of(Data(all_visits=all_visits)), "codes": codes}
         return read_participants(
             tmp_path / "people.csv", None, columns or {}, outcomes={"t": task}, **how
         )
@@ -46,6 +47,10 @@ def read(tmp_path):
         (
             "id,seen,last,ad | a,2020-01-01,2022-01-01,1 | b,2020-01-01,2020-07-01,0",
             {"since": "seen"},
+        ),
+        (
+            "id,time,censored | a,2,0 | b,0.5,1",
+            {"codes": {"censored": {"1": "censored", "0": "event"}}},
         ),
         ("id,time,status | a,2,2 | b,0.5,1", {"codes": {"status": {"1": "0", "2": "1"}}}),
     ],
@@ -66,12 +71,39 @@ def test_times_are_read_as_years(read, text, spec):
         ("a,2,1 | b,999,0", "time on line 3 is 999, which is no follow-up in years"),
         ("a,2,1 | b,-99,0", "time on line 3 is -99"),
         ("a,72,1 | b,85,0", "If it is an age, name the age at the visit"),
+        ("a,2,1 | b,3,1 | c,,", "is 1 for everyone who has a time, and line 4 has none"),
+        ("a,2,0 | a,1,1", r"ad differs between the rows of a \(lines 2, 3\)"),
         ("a,2021-03-04,1", "A column of dates needs the visit's date"),
     ],
 )
 def test_a_bad_cell_is_named(read, rows, message):
     with pytest.raises(StudyError, match=message):
         read(f"id,time,ad | {rows}")
+
+
+def test_a_header_that_says_otherwise_is_not_overruled(read):
+    with pytest.raises(StudyError, match="may be 1 for those who were censored"):
+        read("id,time,censored | a,2,0 | b,0.5,1")
+    with pytest.raises(StudyError, match="is in months, but its column is headed 'days'"):
+        read("id,days,ad | a,200,0 | b,50,1", unit="months")
+
+
+def test_the_date_from_which_the_time_is_counted_is_the_rows(read):
+    people = read("id,seen,last,ad | a,21.03.2020,21.03.2022,1", since="seen")
+    assert list(people["date"]) == ["2020-03-21"]
+
+
+def test_the_order_of_visits_is_not_guessed(read):
+    with pytest.raises(
+        StudyError, match="nothing gives the order of the visits a @ fu1, a @ initial"
+    ):
+        read("id,visit,time,ad | a,initial,2,1 | a,fu1,1,1", all_visits=True)
+
+
+def test_a_measure_is_not_predicted_from_another_of_its_own_test():
+    assert made_alike("ADAS13") == ["adas11", "adas13"]
+    assert "centiloids" in made_alike("AV45")
+    assert made_alike("TAU") == ["csf_tau"]
 
 
 def test_a_bad_number_is_named(read):

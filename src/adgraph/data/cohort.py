@@ -23,7 +23,7 @@ from adgraph.data.members import (
     with_labels,
 )
 from adgraph.data.outcome_columns import has_outcome, outcome_columns
-from adgraph.data.visits import other_dates, people_of
+from adgraph.data.visits import VISIT_NUMBER, other_dates, people_of
 from adgraph.errors import StudyError
 from adgraph.rows import person_of
 
@@ -54,7 +54,7 @@ class Cohort:
             "not_selected": len(lost) - int(lost.sum()),
             "excluded": int(lost.sum()),
         }
-        return counts | ({"visits": len(self.subjects)} if len(self.subjects) > len(used) else {})
+        return counts | ({"visits": len(self.subjects)} if VISIT_NUMBER in self.subjects else {})
 
     def describe(self) -> str:
         counts = self.counts()
@@ -95,7 +95,8 @@ def build_cohort(
     exclusions += unwanted
     alike = []
     for name, extraction in found.items():
-        late = other_dates(kept.loc[members[name]], extraction.dates, selection.window_days)
+        dates = extraction.visits | extraction.dates  # a visit may be named by its date
+        late = other_dates(kept.loc[members[name]], dates, selection.window_days)
         exclusions += [Exclusion(s, why, name, "of another date", False) for s, why in late.items()]
         members[name] = [subject for subject in members[name] if subject not in late]
         failed = _failures(extraction, blocks[name], kept.loc[members[name]], rules)

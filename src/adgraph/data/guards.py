@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from adgraph.data.block import Block, Column
 from adgraph.data.dataset import Dataset
 from adgraph.data.labels import standard_label
-from adgraph.data.outcome import Classes, Events
+from adgraph.data.outcome import Classes, Events, Numbers
 from adgraph.errors import StudyError
 from adgraph.params import Predictors
 
@@ -23,7 +23,9 @@ _DEFINES_THE_DIAGNOSIS = re.compile(
     r"|clinical_?dementia_?rating|l(del|imm)total|logical_?mem|^logimem|^memunits"
 )
 _DISGUISED, _BY_CHANCE, _FEW_VALUES = 0.98, 1e-3, 20
-_EXACT, _ROWS_A_COLUMN = 0.999, 5
+# Of the variance. Ages in whole years give a time less exactly, and no measurement foretells it so.
+_EXACT = {Numbers.kind: 0.999, Events.kind: 0.93}
+_USUALLY_KNOWN, _ROWS_A_COLUMN = 0.9, 5
 _CONVERSION = {"MCIp", "MCIn"}
 _MEND = (
     "List it under predictors.leave_out in params.yaml, or under predictors.allow if the outcome "
@@ -166,17 +168,30 @@ def _disguised_values(dataset: Dataset, task: str, allowed: Collection[str]) -> 
     with np.errstate(invalid="ignore", divide="ignore"):
         ranks = table.rank().corrwith(values.rank()).abs()
     named = list(ranks.index[ranks >= _DISGUISED])
-    if not named and 0 < _ROWS_A_COLUMN * table.shape[1] < len(table) and values.nunique() > 1:
-        given = pd.concat([table, dataset.covariates.filter(["age"])], axis=1)
-        x, y = ((each - each.mean()) / each.std() for each in (given, values))
-        slopes = np.linalg.lstsq(x.fillna(0), y)[0]
-        if 1 - np.var(y - x.fillna(0) @ slopes) >= _EXACT:
-            named = [table.columns[int(np.abs(slopes[: table.shape[1]]).argmax())]]
+    age, least = dataset.covariates.filter(["age"]), _EXACT[dataset.outcome.kind]
+    usual = table.loc[:, table.notna().mean() >= _USUALLY_KNOWN]
+    for given in (*(table[[name]] for name in table), usual) if not named else ():
+        explained, slopes = _regressed(values, np.hstack([given, age]))
+        if explained >= least and given.shape[1]:
+            named = [given.columns[int(slopes[: given.shape[1]].argmax())]]
+            break
     for name in named:
         yield (
             f"Task {task}: the outcome follows from the column {headers[name]!r}, alone or with "
             f"others, as from no measurement. It seems to be the outcome in disguise. {_MEND}"
         )
+
+
+def _regressed(values: pd.Series, design: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    """Among the rows without a gap: the adjusted R², and the size of each column's effect."""
+    known = ~np.isnan(design).any(axis=1)
+    x, y = design[known], values.to_numpy()[known]
+    if len(y) < max(_FEW_VALUES, _ROWS_A_COLUMN * x.shape[1]) or not np.ptp(y):
+        return 0.0, np.zeros(x.shape[1])
+    x, y = x - x.mean(axis=0), y - y.mean()
+    slopes = np.linalg.lstsq(x, y)[0]
+    unexplained = np.var(y - x @ slopes, ddof=1 + x.shape[1]) / y.var(ddof=1)
+    return 1 - unexplained, np.abs(slopes) * x.std(axis=0)
 
 
 def _best_rule(places: NDArray[np.intp], member: NDArray[np.bool_]) -> tuple[float, float]:

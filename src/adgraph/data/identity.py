@@ -43,16 +43,20 @@ AT_AGE = "age "
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a cohort's files are written: the settings of these names under `data`."""
+    """How a cohort's files are written: the settings of these names under `data`.
+
+    If they are `dated`, every table's dates are read.
+    """
 
     visit: str | None = None
     id_pattern: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     all_visits: bool = False
+    dated: bool = False
 
     @classmethod
     def of(cls, data: Data) -> "Conventions":
-        return cls(data.visit, data.id_pattern, data.headers, data.all_visits)
+        return cls(data.visit, data.id_pattern, data.headers, data.all_visits, data.all_visits)
 
     def key(self, person: str) -> str:
         """IDs in one input name one person if their keys are equal."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from adgraph.data.extraction import Extraction
 from adgraph.data.identity import match_key, plain_key
+from adgraph.rows import person_of
 
 # Where a person's rows have names of their own: that of the row in use, and then the others.
 SCANS, BETWEEN_SCANS = "scans", " | "
@@ -33,6 +34,12 @@ def rows_for(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:
         return direct
     # Beside the scans there may be an average of them, under the person's own ID.
     return dict.fromkeys(direct) | by_scan
+
+
+def any_known(found: Extraction, people: pd.DataFrame) -> bool:
+    """Whether anyone in it is among the participants, at any visit."""
+    ours, theirs = (set(map(person_of, rows)) for rows in (found.ids, people.index))
+    return bool(matched(ours, theirs) or rows_for(found, people))
 
 
 def rows_by_scan(found: Extraction, people: pd.DataFrame) -> dict[str, str | None]:

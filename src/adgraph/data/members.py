@@ -10,9 +10,9 @@ import pandas as pd
 from adgraph.data.block import Block
 from adgraph.data.extraction import Extraction
 from adgraph.data.labels import class_of_label, label_names
-from adgraph.data.outcome_columns import has_outcome, lacks
+from adgraph.data.outcome_columns import event_column, has_outcome, lacks
 from adgraph.params import Selection
-from adgraph.rows import person_of
+from adgraph.rows import person_of, visit_of_row
 
 _NOT_SELECTED, IN_NO_TASK = "not selected", "is in no task on their features"
 
@@ -87,8 +87,11 @@ def choose_members(
     measured = {person_of(subject) for own in present.values() for subject in own}
     listed, rows = set(map(person_of, people.index)), people.to_dict("index")
     lacking = defaultdict(list)
+    # Any other row is a later one that ADNI's reader has added for conversion alone.
+    visits = rules.all_visits | (people.index.map(visit_of_row) == "")
+    with_events = [task for task in rules.other_tasks if event_column(task) in people]
     for task in rules.other_tasks:
-        for name, category, reason, lost in lacks(people, task):
+        for name, category, reason, lost in lacks(people[visits | (task in with_events)], task):
             lacking[name].append(
                 Exclusion(name, f"{category}: {reason}", of_task(task), category, lost)
             )
@@ -102,7 +105,7 @@ def choose_members(
             exclusions.append(not_selected(subject, why))
         elif row is None and person_of(subject) in listed:
             why, is_scan = (
-                "the participants table lacks this visit",
+                "no row of the participants table is known to be of this visit",
                 any(blocks[n].mri for n in has),
             )
             exclusions.append(_no_label(subject, why) if is_scan else not_selected(subject, why))

@@ -95,13 +95,17 @@ def check_outcome(task: str, outcome: Outcome, rows: pd.Index) -> None:
             )
 
 
+def in_years(count: float) -> str:
+    return f"{count:g} year" + "s" * (count != 1)
+
+
 def describe_outcome(dataset: Dataset) -> str:
     outcome, weights, sizes = dataset.outcome, dataset.weights, dataset.sizes()
     if isinstance(outcome, Events):
         longest = pd.Series(outcome.values).groupby(dataset.people).max()
         return (
             f"{len(longest)} people, {sizes['event']} with the event, followed for a median of "
-            f"{longest.median():.1f} years; the horizon is {outcome.horizon:g} years"
+            f"{longest.median():.1f} years; the horizon is {in_years(outcome.horizon)}"
         )
     if isinstance(outcome, Numbers):
         mean = np.average(outcome.values, weights=weights)

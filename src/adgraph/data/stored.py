@@ -79,9 +79,8 @@ def write_dataset(
     """
     outcome = dataset.outcome
     labels = pd.Series(np.array(outcome.names)[outcome.labels], dataset.keys.index, name="label")
-    table = pd.concat([labels, dataset.covariates, dataset.features], axis=1)
-    if outcome.values.size:
-        table.insert(1, _VALUE, outcome.values)
+    values = pd.DataFrame({_VALUE: outcome.values} if outcome.values.size else {}, labels.index)
+    table = pd.concat([labels, values, dataset.covariates, dataset.features], axis=1)
     write_tsv(table, folder / "subjects.tsv")
     write_tsv(dataset.keys, folder / "keys.tsv")
     layout = {

@@ -31,8 +31,8 @@ def at_visits(found: Extraction, block: Block, people: pd.DataFrame, window: int
     """By the rows of `people`. Whatever belongs to none of them keeps a name of its own.
 
     A row takes what has its visit's name, or else the nearest date, and nothing that is dated more
-    than `window` days from it. What has neither is taken to be of the first visit: a table's values
-    (APOE, education) then hold for later visits too, but a scan does not.
+    than `window` days from it. An input that never gives either is taken to be of the first
+    visit: a table's values (APOE, education) then hold for later visits too, but a scan does not.
     """
     visits = _by_person(people.index, people["date"].dropna() if "date" in people else {})
     spelling = matched(set(map(person_of, found.ids)), visits.keys())
@@ -40,11 +40,17 @@ def at_visits(found: Extraction, block: Block, people: pd.DataFrame, window: int
         return replace(respelled(found, by_scan), visits={}, dates={})
     numbers = people.get(VISIT_NUMBER, pd.Series(1, people.index))
     is_scan, sources = block.mri or bool(block.essential), {}
-    for written, measured in _by_person(found.ids, found.dates).items():
+    by_person = _by_person(found.ids, found.dates)
+    timeless = _timeless(found, [each for own in by_person.values() for each in own])
+    for written, measured in by_person.items():
         person, used = spelling.get(written, written), set()
         rows = visits.get(person, [])
         for visit in rows:
-            if own := [*_sources(visit, measured, window, not is_scan or numbers[visit.row] == 1)]:
+            own = list(_sources(visit, measured, window))
+            if not is_scan or numbers[visit.row] == 1:
+                rest = (each.row for each in measured if not each.is_stated)
+                own += [row for row in rest if row in timeless or not visit.is_stated]
+            if own:
                 sources[visit.row] = own[:1] if is_scan else own
                 used |= set(sources[visit.row])
         for each in (each for each in measured if each.row not in used):
@@ -64,7 +70,15 @@ def _by_person(
     return people
 
 
-def _sources(visit: _When, measured: list[_When], window: int, unstated: bool) -> Iterator[str]:
+def _timeless(found: Extraction, measured: list[_When]) -> set[str]:
+    """Where others' values of a measure have a time, one without may be from any."""
+    stated = found.features.index.isin([each.row for each in measured if each.is_stated])
+    known = found.features.notna()
+    timed = known.loc[:, known[stated].any()].any(axis=1)
+    return {*timed.index[~timed], *(() if stated.any() else found.excluded)}
+
+
+def _sources(visit: _When, measured: list[_When], window: int) -> Iterator[str]:
     """The best first."""
 
     def apart(each: _When) -> int:
@@ -76,7 +90,6 @@ def _sources(visit: _When, measured: list[_When], window: int, unstated: bool) -
     dated = [each for each in near if each.day and visit.day and each not in named]
     yield from (each.row for each in sorted(named, key=lambda each: each.visit != name))
     yield from (each.row for each in sorted(dated, key=lambda each: (apart(each), each.day)))
-    yield from (each.row for each in measured if unstated and not each.is_stated)
 
 
 def _first(measured: list[_When]) -> str:

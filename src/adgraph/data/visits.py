@@ -52,9 +52,8 @@ def other_visits(people: pd.DataFrame, scan_visits: Mapping[str, str]) -> dict[s
 def other_dates(people: pd.DataFrame, dates: Mapping[str, str], window: int) -> dict[str, str]:
     """A reason for each person who was measured too long before or after their row's date."""
     own = people["date"].dropna().to_dict() if "date" in people else {}
-    apart = {
-        p: date.fromisoformat(dates[p]) - date.fromisoformat(own[p]) for p in dates.keys() & own
-    }
+    days = {p: (day_in(dates[p]), day_in(own[p])) for p in dates.keys() & own}
+    apart = {p: measured - row for p, (measured, row) in days.items() if measured and row}
     return {
         person: f"measured {abs(gap.days)} days from the label, which is over cohort.window_days"
         for person, gap in apart.items()

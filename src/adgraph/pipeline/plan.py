@@ -23,7 +23,7 @@ from adgraph.pipeline.stages.train import Fit, ListRuns
 from adgraph.pipeline.stages.truth import Truth
 from adgraph.pipeline.step import Step
 from adgraph.report.results import Procedure
-from adgraph.sources.adni.measures import marker_named
+from adgraph.sources.adni.measures import made_alike
 from adgraph.sources.catalog import study_sources
 from adgraph.sources.simulator.source import Simulator
 
@@ -120,7 +120,7 @@ def _preparation(task: Task, settings: Settings) -> Prepare:
     standard, mmse = params.cohort.standard_labels, params.data.columns.get("mmse")
     first_only = params.data.all_visits and not EXPERIMENTS[task.experiment].takes_visits
     own = task.measured.in_columns(params.data.columns).headers if task.measured else []
-    own += [marker_named(own[0])] if params.data.adni and task.kind == NUMBER else []
+    own += made_alike(own[0]) if params.data.adni and task.kind == NUMBER else []
     return Prepare(
         task,
         standard,

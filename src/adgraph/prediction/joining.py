@@ -11,12 +11,7 @@ from adgraph.data.matching import SCANS, matched, respelled, rows_for
 from adgraph.data.visit_join import at_visits
 from adgraph.data.visits import VISIT_NUMBER
 from adgraph.errors import StudyError
-from adgraph.rows import person_of, visit_of_row
-
-
-def any_known(found: Extraction, people: pd.DataFrame) -> bool:
-    ours, theirs = (set(map(person_of, rows)) for rows in (found.ids, people.index))
-    return bool(matched(ours, theirs) or rows_for(found, people))
+from adgraph.rows import visit_of_row
 
 
 def joined_by_visit(

@@ -12,15 +12,18 @@ from adgraph.analyses.fitting.model_files import Description
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.data.block import Block
 from adgraph.data.confounds import Adjustment
+from adgraph.data.extraction import Extraction
 from adgraph.data.guards import foretells, refuse_longitudinal
-from adgraph.data.identity import Conventions
+from adgraph.data.identity import Conventions, visit_key
+from adgraph.data.matching import any_known, respelled
 from adgraph.data.outcome_columns import value_column
 from adgraph.errors import StudyError
-from adgraph.params import Data
+from adgraph.params import EVENT, Data
 from adgraph.prediction.final_models import feature_sets_of
-from adgraph.prediction.joining import any_known, joined_by_visit, spelled_alike
+from adgraph.prediction.joining import joined_by_visit, spelled_alike
 from adgraph.prediction.model_features import model_features
 from adgraph.prediction.truth import outcome_in_table, outcomes_in_adni, truth_of
+from adgraph.rows import visit_of_row
 from adgraph.sources.adni.source import Adni
 from adgraph.sources.catalog import IN_ADNI, adni_sources
 from adgraph.sources.source import PARTICIPANTS, Source
@@ -73,7 +76,7 @@ def as_written(model: Description, files: Data, **settings: Any) -> Data:
     if files.adni and data.visit:
         raise StudyError("--adni gives baseline diagnoses, so drop --visit.")
     own = {name: getattr(data if name in given else model, name) for name in _FLAGS}
-    return files.model_copy(update=own | {"all_visits": model.all_visits and not own["visit"]})
+    return files.model_copy(update=own | {"all_visits": model.all_visits})
 
 
 def codes_in_force(model: Description, data: Data) -> Mapping[str, Any]:
@@ -134,6 +137,8 @@ def _read(
             )
     if data.all_visits:
         found, rows = joined_by_visit(found, people, blocks, model.window_days)
+        if data.visit:
+            found, people = _at_one_visit(found, people, visit_key(data.visit))
     else:
         found, rows = spelled_alike(found, people)
     given = [value_column(model.task) if model.measured else "label"]
@@ -145,6 +150,10 @@ def _read(
     features, covariates, failures = model_features(
         model, preparation, blocks, kinds, found, people
     )
+    if data.adni and model.kind == EVENT and value_column(model.task) in covariates:
+        others = covariates.index[covariates[value_column(model.task)].isna()]
+        failures |= dict.fromkeys(others, "not at risk: the model is for people with MCI")
+        features, covariates = features.drop(index=others), covariates.drop(index=others)
     excluded = {s: why for s, why in failures.items() if s not in features.index}
 
     unlabelled = dict.fromkeys(labelled.difference([*filter(None, rows.values())]), "no features")
@@ -156,6 +165,17 @@ def _read(
     return NewSubjects(
         blocks, features, covariates, truth, excluded, unusable, len(labelled) > 0, unlabelled
     )
+
+
+def _at_one_visit(
+    found: Mapping[str, Extraction], people: pd.DataFrame, visit: str
+) -> tuple[dict[str, Extraction], pd.DataFrame]:
+    rows = {row for each in found.values() for row in each.ids}
+    if not (own := {row for row in rows if visit_of_row(row) == visit}):
+        raise StudyError(f"--visit is {visit!r}, which none of the new subjects has.")
+    others = dict.fromkeys(rows - own)
+    found = {name: respelled(each, others) for name, each in found.items()}
+    return found, people[people.index.map(visit_of_row) == visit]
 
 
 def _table(

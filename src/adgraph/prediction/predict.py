@@ -122,11 +122,12 @@ def predict(
     content = read_json(folder / "model.json")
     training = training_people(folder, model, frozen, content.pop("training_people", []))
     same_id = np.array(training.named(ids, model.id_pattern)) & (not other_people)
+    seen = pd.Series(frozen.members.include(features) | same_id, ids)
     described = [column for block in subjects.blocks for column in block.columns]
     odd = far_off(subjects.features, usual_values(model, frozen.preparation), described)
     table = said.table.assign(
         unlike_training=frozen.unlike_training(features) | odd.any(axis=1),
-        in_training=frozen.members.include(features) | same_id,
+        in_training=seen.groupby(person_of).transform("any"),
         regions=[_drivers(row) for _, row in contributions.iterrows()],
         method=model.method,
         trained_on="simulated data" if model.simulated else "real data",

@@ -77,7 +77,8 @@ def _repeats(new: pd.DataFrame, training: pd.DataFrame, block: Block) -> dict[st
     for group in (*same_scans(values), *look_alikes(values, sure=True)):
         own = new.index[[row for row in both.index[group] if row < len(new)]]
         if len(own) < len(group):
-            reasons |= dict.fromkeys(own, "a brain like that of a training subject")
+            rows = new.index[new.index.map(person_of).isin(own.map(person_of))]
+            reasons |= dict.fromkeys(rows, "a brain like that of a training subject")
         else:
             others = [row for row in own if person_of(row) != person_of(own[0])]
             reasons = dict.fromkeys(others, "another scan of a brain that is counted") | reasons

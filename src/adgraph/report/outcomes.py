@@ -11,6 +11,7 @@ from adgraph.data.outcome_columns import (
     NO_TIME_AT_RISK,
     describe_outcome,
     event_column,
+    in_years,
     value_column,
 )
 from adgraph.params import EVENT
@@ -82,17 +83,12 @@ def fixed_horizon(results: Results) -> Blocks:
     )
     mend = "A time to an event keeps them: add one under tasks in params.yaml."
     for task in [task for task in results.all_tasks if task.kind == EVENT][:1]:
-        people = results.participants[
-            results.participants["label"].map(standard_label, "ignore") == "MCI"
-        ]
-        short = (people[event_column(task.name)] == 0) & (
-            people[value_column(task.name)] < results.horizon(task.name)
-        )
+        horizon = results.procedure.mci_years or results.horizon(task.name)
+        people = results.participants
+        people = people[people["label"].map(standard_label, "ignore") == "MCI"]
+        short = people[event_column(task.name)].eq(0) & people[value_column(task.name)].lt(horizon)
         if lost := people.index[short].map(person_of).nunique():
-            text += (
-                f"; {lost:,} of them were followed for less than "
-                f"{wording.years(results.horizon(task.name))}"
-            )
+            text += f"; {lost:,} of them were followed for less than {in_years(horizon)}"
         mend = f"The task {task.name} keeps all who were followed, and gives the risk."
     yield Text(
         f"{text}. So its share of converters is no conversion rate. {mend}",

@@ -21,6 +21,7 @@ from adgraph.report.wording import listed
 from adgraph.rows import person_of
 from adgraph.scoring.diagnostics import DIAGNOSTICS
 from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
+from adgraph.sources.adni.source import Adni
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -28,7 +29,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Procedure:
-    """The settings that the report states. None of them can hold a path or an ID."""
+    """The settings that the report states. None of them can hold a path or an ID.
+
+    `mci_years` is the horizon of MCIp and MCIn, where adgraph has made those labels.
+    """
 
     simulated: bool
     protocol: str
@@ -38,13 +42,22 @@ class Procedure:
     confounds: Confounds
     sections: Mapping[str, Any]
     visit_window: int | None = None
+    mci_years: float | None = None
 
     @classmethod
     def of(cls, params: Params, analyses: Iterable[type[Analysis]]) -> Self:
         kinds = (analysis.section for analysis in analyses if analysis.section)
         sections = {kind.key: params.section(kind) for kind in kinds}
         shared = (params.protocol, params.seed, params.top_regions, params.class_weights)
-        return cls(params.data.simulated, *shared, params.confounds, sections, params.visit_window)
+        mci_years = params.section(Adni).horizon_months / 12 if params.data.adni else None
+        return cls(
+            params.data.simulated,
+            *shared,
+            params.confounds,
+            sections,
+            params.visit_window,
+            mci_years,
+        )
 
     def section(self, kind: type[S]) -> S:
         return cast(S, self.sections[kind.key])

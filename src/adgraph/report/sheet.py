@@ -6,6 +6,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from adgraph.data.block import Column
+from adgraph.data.outcome_columns import in_years
 from adgraph.params import CLASS
 from adgraph.report import anatomy, wording
 from adgraph.report.figures.brains import brain_rows
@@ -74,7 +75,7 @@ def subject_sheet(
         simulated=simulated,
         wording=wording,
         of_classes=kind == CLASS,
-        horizon=horizon,
+        horizon=horizon and in_years(horizon),
     )
 
 

@@ -78,10 +78,6 @@ def a_score(metric: str, value: float, row: Any = None) -> str:
     return f"{article} {metric_words(metric)} of {figure(metric, value, row, '%')}"
 
 
-def years(count: float) -> str:
-    return f"{count:g} year" + "s" * (count != 1)
-
-
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
 
@@ -103,8 +99,9 @@ def tested_at_sites(people: int, row: Any) -> str:
 def direction(row: Any) -> str:
     """How a row of regions.tsv differs between its classes, or goes with its outcome."""
     if pd.isna(row.reference):
-        way = "not clearly different" if pd.isna(row.direction) else row.direction
-        return f"{way} with {row.positive}"
+        if pd.isna(row.direction):
+            return f"not clearly related to {row.positive.partition(' ')[2]}"
+        return f"{row.direction} with {row.positive}"
     if pd.isna(row.direction):
         return f"not clearly different between {row.positive} and {row.reference}"
     return f"{row.direction} in {row.positive} than {row.reference}"

@@ -65,10 +65,22 @@ def kaplan_meier(outcome: Events, weights: Floats, years: Floats) -> dict[str, F
 
 
 def _out_of_fold(run: FinishedRun) -> tuple[Dataset, Floats]:
-    """Those who were tested, and the mean of each row's predictions over the repeats."""
+    """Those who were tested, and the mean of each row's predictions over the repeats.
+
+    Someone has their event once, and so only their first row.
+    """
     own = run.predictions
     tested, place = np.unique(own.subjects, return_inverse=True)
-    return own.dataset.take(tested), np.bincount(place, own.scores[:, 0]) / np.bincount(place)
+    dataset, predicted = (
+        own.dataset.take(tested),
+        np.bincount(place, own.scores[:, 0]) / np.bincount(place),
+    )
+    rows = (
+        dataset.one_of_each_person()
+        if isinstance(dataset.outcome, Events)
+        else np.arange(len(dataset))
+    )
+    return dataset.take(rows), predicted[rows]
 
 
 def _groups(predicted: Floats, weights: Floats, count: int) -> Ints:

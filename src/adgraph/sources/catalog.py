@@ -1,13 +1,14 @@
 """The kinds of features, and which sources a study's settings stand for."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import create_model
 
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.identity import Conventions
-from adgraph.params import Data, Measured, Needs, Params, Section, Words
+from adgraph.params import EVENT, Data, Measured, Needs, Params, Section, Words
 from adgraph.sources.adni.measures import marker_block
 from adgraph.sources.adni.source import (
     Adni,
@@ -64,6 +65,9 @@ def study_sources(
         paths = {name: [PATHS[name]] for name in paths}
     numeric = needs.numbers - {"label", *USUAL_HEADERS}
     text = {*params.cohort.where, *needs.required} - {"label", *USUAL_HEADERS} - numeric
+    conventions = Conventions.of(data)
+    if any(each.kind == EVENT for each in params.outcomes.values()):
+        conventions = replace(conventions, dated=True)  # as a later scan may have seen the event
     people = Participants(
         PARTICIPANTS,
         paths[PARTICIPANTS],
@@ -71,7 +75,7 @@ def study_sources(
         data.columns,
         sorted(numeric),
         sorted(text),
-        conventions := Conventions.of(data),
+        conventions,
         codes=data.codes,
         missing_values=data.missing_values,
         label_optional=not params.classes,

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from adgraph.analyses.analysis import Task
 from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.data.cohort import GROUP, Cohort
-from adgraph.data.matching import rows_for
+from adgraph.data.matching import any_known
 from adgraph.data.outcome_columns import NO_TIME_AT_RISK, describe_outcome
 from adgraph.data.stored import read_dataset, read_extraction
 from adgraph.errors import NotApplicable, Problems, StudyError
@@ -94,7 +94,7 @@ def _advice(plan: Plan, read: list[str], study: Path) -> list[str]:
     people, advice = read_people(), []
     for name in read[1:]:
         found = read_extraction(FEATURES, name)
-        if not rows_for(found, people):
+        if not any_known(found, people):
             with chdir(study):
                 advice += plan.of(Read)[0].source.advice(found.ids)
     return advice

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.data.outcome_columns import in_years
 from adgraph.errors import StudyError
 from adgraph.files import guarded, write_json, write_tsv
 
@@ -95,7 +96,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     if "prevalence" in table:
         lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
     if "horizon_years" in table:
-        lines.append(f"The prediction is the risk by {table['horizon_years'].iloc[0]:g} years.")
+        lines.append(f"The prediction is the risk by {in_years(table['horizon_years'].iloc[0])}.")
     lines += _coding(table.attrs["coding"])
     if not model["beats_chance"]:
         same = "the class shares" if model["classes"] else "the cohort's mean"

@@ -15,7 +15,8 @@ from adgraph.params import Data, Measured, Selection, TimeToEvent
 from adgraph.pipeline.settings import validated
 from adgraph.sources.adni.source import CONVERSION, Adni, AdniPeople, which_rows
 from adgraph.sources.source import PARTICIPANTS
-from adgraph.sources.tables.participants import open_table, outcome_positions
+from adgraph.sources.tables.outcomes import outcome_positions
+from adgraph.sources.tables.participants import open_table
 from adgraph.sources.tables.source import Participants
 from adgraph.study.request import Request
 
@@ -26,6 +27,8 @@ _SIMULATED = TimeToEvent(time="years_followed", event="conversion", horizon=3)
 def choose_tasks(request: Request) -> dict[str, Sequence[str] | Measured]:
     named = [[name.strip() for name in task.split(":")] for task in request.tasks]
     outcomes = {_task_name(each.headers[-1:]): each for each in request.outcomes}
+    if request.adni:
+        outcomes = {n: _CONVERSION if each == CONVERSION else each for n, each in outcomes.items()}
     tasks = {_task_name(classes): classes for classes in named}
     if len({*tasks, *outcomes}) < len(named) + len(request.outcomes):
         raise StudyError("Two of the tasks would have the same name. Give each task once.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from adgraph.methods.interface import Floats, Ints, Mask
 
-_MOST_NUMBERS, _FEATURES_A_NUMBER = 16, 4
+_MOST_NUMBERS, _FEATURES_A_NUMBER, _BY_CHANCE = 16, 4, 0.002
 
 
 class Members(Protocol):
@@ -18,7 +18,8 @@ class Members(Protocol):
 class Sketches:
     """A few random projections of each scan: too few to rebuild it, and little moved by rounding.
 
-    A scan is known again within `radius`, which is half the least distance between two strangers.
+    A scan is known again within `radius`, which is half the least distance between two strangers,
+    or less where the numbers are so few that a new scan could come that near by chance.
     """
 
     projection: Floats
@@ -32,11 +33,12 @@ class Sketches:
         projection = np.linalg.cholesky(precision) @ np.linalg.qr(directions)[0]
         sketches = z_scores @ projection
         least = min(_nearest(sketches[strangers], sketches[strangers], 2), default=0)
+        share = min(_BY_CHANCE ** (1 / numbers), 0.5)
         # Sorted, so that their order says nothing of whose they are.
         return cls(
             projection,
             np.unique(sketches, axis=0),
-            np.array([max(np.nan_to_num(least, posinf=0) / 2, 1e-9)]),
+            np.array([max(np.nan_to_num(least, posinf=0) * share, 1e-9)]),
         )
 
     def include(self, z_scores: Floats) -> Mask:

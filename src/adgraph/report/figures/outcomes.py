@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adgraph.report import wording
+from adgraph.data.outcome_columns import in_years
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import GREY, WIDTH, legend_above, look, panels, wrapped
 from adgraph.report.results import Results
@@ -53,9 +53,9 @@ def risk_groups(results: Results) -> Blocks:
         yield Plot(
             f"risk_groups_{task}",
             f"{task}: Kaplan-Meier curves of {results.label(method)}'s risk groups",
-            "People are in thirds by the risk that models which had not seen them predicted. Bands "
-            "are 95% confidence intervals, and the grey line is the horizon. A curve ends where "
-            "fewer than 5 people are still followed.",
+            "People are in thirds by the risk that models which had not seen them predicted, at "
+            "their first visit. Bands are 95% confidence intervals, and the grey line is the "
+            "horizon. A curve ends where fewer than 5 people are still followed.",
             figure,
         )
 
@@ -65,7 +65,7 @@ def calibration(results: Results) -> Blocks:
     if rows.empty:
         return
     tasks = list(rows["task"].unique())
-    titles = [f"{task}, by {wording.years(results.horizon(task))}" for task in tasks]
+    titles = [f"{task}, by {in_years(results.horizon(task))}" for task in tasks]
     figure, axes = panels(titles, 3.4 if len(tasks) in (1, 2, 4) else 2.3, 1)
     for panel, task in zip(axes, tasks, strict=True):
         for method, own in _groups(results, "multimodal", task):

@@ -152,7 +152,7 @@ def processing(results: Results) -> Blocks:
         if notes := [*atlas, *provenance.get("notes", [])]:
             yield Text(" ".join(notes), lead)
         versions += [
-            {"Features": results.atlas_name(name), "Software": version, "People": count}
+            {"Features": results.atlas_name(name), "Software": version, "Scans": count}
             for version, count in software.items()
         ]
     yield from Table.of(
@@ -177,6 +177,10 @@ def _people(subjects: pd.DataFrame, *by: str) -> pd.DataFrame:
 
 
 def _by_label(subjects: pd.DataFrame) -> pd.DataFrame:
+    known = subjects["label"].notna()
+    subjects = subjects[
+        known | ~known.groupby(subjects["participant_id"].map(person_of)).transform("any")
+    ]
     labels = subjects["label"]
     return _people(
         subjects.assign(label=labels.fillna("No label" if labels.notna().any() else "All")), "label"

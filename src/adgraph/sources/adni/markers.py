@@ -32,8 +32,9 @@ def read_markers(
     index = pd.Index(list(people), name="participant_id", dtype=str)
     features = pd.DataFrame(columns, index, dtype=float).sort_index()
     notes = [
-        f"Each value is the nearest within {window_days} days of the first scan, or without a scan "
-        "of the first visit. Spinal-fluid values beyond the assay's range are taken as its limit.",
+        f"Each value is the nearest within {window_days} days of the scan that is used, or of the "
+        "visit if there is none. Spinal-fluid values beyond the assay's range are taken as its "
+        "limit.",
         *fault_notes(tables),
     ]
     return Extraction(features.dropna(how="all").dropna(axis=1, how="all"), {}, {"notes": notes})

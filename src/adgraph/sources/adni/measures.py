@@ -50,6 +50,7 @@ def _tau(tracer: str) -> list[Marker]:
     ]
 
 
+_ONE_INSTRUMENT = (("adas",), ("cdr",), ("centiloids", "amyloid"), ("tau_",))
 MARKERS = {
     Measure("apoe", "APOE"): [
         Marker("apoe_e4", "APOE ε4 alleles", "APOERES", "4", "APOE4", lifelong=True),
@@ -90,6 +91,14 @@ MARKERS = {
     Measure("tau_pet", "tau PET"): [*_tau("FTP"), *_tau("MK6240"), *_tau("PI2620")],
     Measure("fdg_pet", "FDG PET"): [Marker("fdg", "FDG PET", FDG, "MEAN", "FDG")],
 }
+
+
+def made_alike(written: str) -> list[str]:
+    """The marker, and those from the same test or scan, which would predict it by construction."""
+    name = marker_named(written)
+    names = [marker.name for own in MARKERS.values() for marker in own]
+    kinds = [kind for kind in _ONE_INSTRUMENT if name.startswith(kind)]
+    return [other for other in names if other.startswith(kinds[0])] if kinds else [name]
 
 
 def marker_named(written: str) -> str:

@@ -10,6 +10,7 @@ from adgraph.data.block import Origin
 from adgraph.data.labels import plain_code
 from adgraph.errors import StudyError
 from adgraph.sources.tables import values
+from adgraph.sources.tables.dates import LIKE_A_DATE
 from adgraph.sources.tables.numbers import BLANK, LIMIT, Cell
 from adgraph.sources.tables.source import USUAL_HEADERS
 from adgraph.sources.tables.table import Table, header_key, is_missing, some_of
@@ -66,6 +67,11 @@ def origins_of(column: Sequence[Written]) -> list[Origin]:
         return [Origin(first.header, allele) for allele in "42"]
     if numbers and 2 * len(numbers | set(filter(LIMIT.match, distinct))) >= len(distinct):
         return [Origin(first.header)]
+    if all(map(LIKE_A_DATE.match, distinct)):
+        raise StudyError(
+            f"{first.table.name}: {first.header} holds dates. If they say when each row was "
+            f"measured, write data.headers: {{{first.header}: date}} in params.yaml. {_LEAVE_OUT}"
+        )
     levels = tuple(sorted(set(filter(None, first.spelled(cells)))))
     if len(levels) > min(_MOST_LEVELS, max(len(cells) / 2, 2)):
         raise StudyError(

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from adgraph.errors import StudyError
 from adgraph.sources.tables.table import Table, is_missing
 
+LIKE_A_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+")
 _FORMATS = (
     *(f"{order}/{year}" for order in ("%m/%d", "%d/%m") for year in ("%Y", "%y")),
     "%d.%m.%Y",

@@ -81,7 +81,7 @@ def read_rows(
     names = {} if own is None else {n: name for n, name in cells[own].items() if n in scans}
     visits, said = _visits(table, scans, names, visits)
     scans = {line: s._replace(visit=s.visit or said.get(line, "")) for line, s in scans.items()}
-    days = _days(table, scans) if dated or table.conventions.all_visits else {}
+    days = _days(table, scans) if dated or table.conventions.dated else {}
     if len(set(scans.values())) < len(scans):  # nothing has told a person's rows apart yet
         column, said = _stand_ins(table, scans, days, names)
         scans = {line: s._replace(visit=s.visit or said.get(line, "")) for line, s in scans.items()}

@@ -1,6 +1,7 @@
 """A participants table's times to an event, in years, and whether the event happened."""
 
 import re
+from datetime import date
 
 import pandas as pd
 
@@ -8,9 +9,9 @@ from adgraph.data.labels import plain_code
 from adgraph.data.outcome_columns import event_column, value_column
 from adgraph.data.visits import DAYS_A_YEAR, VISIT_NUMBER
 from adgraph.errors import StudyError
-from adgraph.params import TimeToEvent
+from adgraph.params import Measured, TimeToEvent
 from adgraph.rows import person_of
-from adgraph.sources.tables.dates import read_dates
+from adgraph.sources.tables.dates import LIKE_A_DATE, read_dates
 from adgraph.sources.tables.id_columns import Rows, decisions
 from adgraph.sources.tables.numbers import BLANK, read_numbers
 from adgraph.sources.tables.table import Table, is_missing, some_of
@@ -28,21 +29,36 @@ _EVENTS = {
     **dict.fromkeys(("1", "yes", "y", "true", "event"), 1.0),
     **dict.fromkeys(("0", "no", "n", "false", "censored"), 0.0),
 }
-_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+")
+
+
+def outcome_positions(table: Table, task: str, spec: Measured) -> dict[str, int]:
+    positions = {}
+    for key, header in spec.columns.items():
+        if (position := table.find(header)) is None:
+            raise StudyError(
+                f"{table.name}: has no column {header!r}, which the task {task} needs. Its columns "
+                f"are {some_of(table.header, 20)}."
+            )
+        positions[key] = position
+    if len(set(positions.values())) < len(positions):
+        raise StudyError(f"The task {task} names one column twice. It needs a time and an event.")
+    return positions
 
 
 def follow_up(
-    table: Table, rows: Rows, task: str, spec: TimeToEvent, positions: dict[str, int]
+    table: Table, rows: Rows, task: str, spec: TimeToEvent, positions: dict[str, int], coded: bool
 ) -> dict[str, pd.Series]:
-    """The task's two columns, by line. `positions` are those of `time`, `event` and any `since`."""
+    """The task's two columns by line, and the row's `date` if the time is counted from one.
+
+    `positions` are those of `time`, `event` and any `since`. `coded` says that the user has given
+    the event's codes their meanings.
+    """
     header, lines = table.header[positions["time"]], list(rows.scans)
-    dated = "since" in positions and any(map(_DATE.match, table.column(positions["time"])))
+    dated = "since" in positions and any(map(LIKE_A_DATE.match, table.column(positions["time"])))
     read = _days if dated else _numbers
     times = read(table, positions["time"], lines)
-    if "since" in positions:
-        times -= read(table, positions["since"], lines)
-    said = (unit for unit, words in _IN_A_HEADER.items() if re.search(words, header.casefold()))
-    unit = "days" if dated else str(spec.unit or "") or next(said, "years")
+    since = read(table, positions["since"], lines) if "since" in positions else 0 * times
+    times, unit = times - since, "days" if dated else _unit(task, header, spec)
     years = (times / _A_YEAR[unit]).round(9)
     if odd := [f"on line {n} is {x:g}" for n, x in times[years.abs() > _LONGEST_YEARS].items()]:
         raise StudyError(
@@ -51,10 +67,46 @@ def follow_up(
             f"age, name the age at the visit as tasks.{task}.since (--time-since). {CODES}"
         )
     decisions.debug(f"{table.name}: {header} is read as {unit}; the longest is {times.max():g}.")
-    return {
-        value_column(task): years,
-        event_column(task): _events(table, positions["event"], lines),
-    }
+    events = _events(table, positions["event"], lines)
+    _check_events(table, rows, years, events, table.header[positions["event"]], coded)
+    columns = {value_column(task): years, event_column(task): events}
+    if dated:
+        columns["date"] = since.dropna().map(lambda day: str(date.fromordinal(int(day))))
+    return columns
+
+
+def _unit(task: str, header: str, spec: TimeToEvent) -> str:
+    said = [unit for unit, words in _IN_A_HEADER.items() if re.search(words, header.casefold())]
+    if spec.unit and said and spec.unit not in said:
+        raise StudyError(
+            f"The time of the task {task} is in {spec.unit}, but its column is headed {header!r}. "
+            "Correct the unit, or the header."
+        )
+    return spec.unit or next(iter(said), "years")
+
+
+def _check_events(
+    table: Table, rows: Rows, years: pd.Series, events: pd.Series, header: str, coded: bool
+) -> None:
+    """Ways of writing a follow-up that would be read as another."""
+    start, at_risk = f"{table.name}: {header}", events[years > 0].dropna()
+    if re.search(r"cens|cnsr", header.casefold()) and not coded:
+        raise StudyError(
+            f"{start} may be 1 for those who were censored, or for those who had the event. Say "
+            f"which in params.yaml: data.codes: {{{header}: {{1: censored, 0: event}}}}, or the "
+            "other way round."
+        )
+    by_person = at_risk.groupby(lambda line: rows.scans[line].person)
+    if mixed := [f"{p} (lines {some_of(own.index)})" for p, own in by_person if own.nunique() > 1]:
+        raise StudyError(
+            f"{start} differs between the rows of {some_of(mixed, 3)}. On every row it must say "
+            "whether the person had the event by the end of their follow-up."
+        )
+    if len(at_risk) > 1 and at_risk.all() and years.isna().any():
+        raise StudyError(
+            f"{start} is 1 for everyone who has a time, and line {years.index[years.isna()][0]} "
+            "has none. Those without the event need the time to their last contact, and a 0."
+        )
 
 
 def check_counted_from_visits(table: Table, people: pd.DataFrame, task: str) -> None:

@@ -11,7 +11,6 @@ import pandas as pd
 from adgraph.data.identity import (
     USUAL,
     Conventions,
-    baseline_visit,
     choose_scans,
     split_ids,
     visit_of,
@@ -19,16 +18,17 @@ from adgraph.data.identity import (
 from adgraph.data.matching import BETWEEN_SCANS, SCANS, matched
 from adgraph.data.outcome_columns import value_column
 from adgraph.data.visits import VISIT_NUMBER
-from adgraph.errors import StudyError, SubjectError
+from adgraph.errors import StudyError
 from adgraph.params import Measured, TimeToEvent
-from adgraph.rows import person_of, row_name, visit_of_row
+from adgraph.rows import row_name
 from adgraph.sources import limits
 from adgraph.sources.tables import values
 from adgraph.sources.tables.dates import read_dates
 from adgraph.sources.tables.id_columns import DATES, Rows, decisions, is_id_header, read_rows
-from adgraph.sources.tables.outcomes import check_counted_from_visits, follow_up
+from adgraph.sources.tables.outcomes import check_counted_from_visits, follow_up, outcome_positions
 from adgraph.sources.tables.source import USUAL_HEADERS
 from adgraph.sources.tables.table import Table, header_key, read_table, some_of
+from adgraph.sources.tables.visit_order import visit_numbers
 
 
 def read_participants(
@@ -90,38 +90,25 @@ def read_participants(
     cells |= values.number_values(table, of_numbers, rows.scans, meanings)
     frame = pd.DataFrame(cells, index=list(table.rows))
     frame = frame.astype({name: float if name in numbers else "str" for name in positions})
+    if (dated or conventions.dated) and (at := table.find(*DATES)) is not None:
+        days = read_dates(table, table.header[at], table.column(at))
+        frame["date"] = pd.Series([day and str(day) for day in days], frame.index, dtype="str")
     for task, spec in measured.items():
         if isinstance(spec, TimeToEvent):
-            frame = frame.assign(**follow_up(table, rows, task, spec, of_tasks[task]))
+            coded = bool(meanings[of_tasks[task]["event"]])
+            frame = frame.assign(**follow_up(table, rows, task, spec, of_tasks[task], coded))
         else:
             place = of_tasks[task]["continuous"]
             # Age and MMSE have checks of their own.
             name = next((name for name in numbers if positions[name] == place), value_column(task))
             read = values.number_values(table, {name: place}, rows.scans, meanings)[name]
             frame[value_column(task)] = np.array(read, float)
-    if (dated or conventions.all_visits) and (at := table.find(*DATES)) is not None:
-        days = read_dates(table, table.header[at], table.column(at))
-        frame["date"] = pd.Series([day and str(day) for day in days], frame.index, dtype="str")
     people = _one_row_each(table, frame, rows)
     if conventions.all_visits:
-        people[VISIT_NUMBER] = _visit_numbers(people)
+        people[VISIT_NUMBER] = visit_numbers(table, people)
         for task in (task for task, spec in measured.items() if isinstance(spec, TimeToEvent)):
             check_counted_from_visits(table, people, task)
     return people
-
-
-def outcome_positions(table: Table, task: str, spec: Measured) -> dict[str, int]:
-    positions = {}
-    for key, header in spec.columns.items():
-        if (position := table.find(header)) is None:
-            raise StudyError(
-                f"{table.name}: has no column {header!r}, which the task {task} needs. Its columns "
-                f"are {some_of(table.header, 20)}."
-            )
-        positions[key] = position
-    if len(set(positions.values())) < len(positions):
-        raise StudyError(f"The task {task} names one column twice. It needs a time and an event.")
-    return positions
 
 
 def open_table(path: Path, headers: Collection[str], conventions: Conventions) -> Table:
@@ -174,30 +161,6 @@ def _check_one_sex_each(table: Table, rows: Rows, sexes: Mapping[int, object]) -
             "--header OLD=NEW, or take the IDs as written with --id-pattern '(?P<person>.+)' "
             "(data.headers and data.id_pattern in params.yaml)."
         )
-
-
-def _visit_numbers(people: pd.DataFrame) -> pd.Series:
-    """In the order of the dates, or else of the ages, or else of the visits' names."""
-    numbers: dict[str, int] = {}
-    clocks = [people[name].dropna().to_dict() for name in ("date", "age") if name in people]
-    for rows in people.groupby(person_of).groups.values():
-        telling = (c for c in clocks if len({c[row] for row in rows if row in c}) == len(rows))
-        clock = next(telling, None)
-        order = sorted(rows, key=clock.__getitem__) if clock else _by_name(list(rows))
-        numbers |= {row: number for number, row in enumerate(order, 1)}
-    return pd.Series(numbers)
-
-
-def _by_name(rows: list[str]) -> list[str]:
-    """Where names give no order, as in `4_m12` and `y2`, the shorter is taken to be the earlier."""
-    if not rows:
-        return []
-    try:
-        visit = baseline_visit(set(map(visit_of_row, rows)))
-        first = next(row for row in rows if visit_of_row(row) == visit)
-    except SubjectError:
-        first = min(rows, key=lambda row: (len(row), row))
-    return [first, *_by_name([row for row in rows if row != first])]
 
 
 def _one_row_each(table: Table, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
