@@ -249,10 +249,10 @@ def test_adni_gives_conversion_by_itself_and_counts_whom_the_two_classes_miss(tm
         "not at risk: the model is for people with MCI"
     }
     assert "Those used have" not in text
+    assert "visit" not in adgraph.predict(study.folder, "MCIn-MCIp", adni=tmp_path / "adni")
     with study.params() as params:
         params["tasks"]["age"] = {"continuous": "age"}
     assert not re.search("no outcome|Warning", study.call("adgraph", "check", "."))
-    assert "visit" not in adgraph.predict(study.folder, "MCIn-MCIp", adni=tmp_path / "adni")
 
 
 @pytest.mark.slow

@@ -98,9 +98,11 @@ def test_an_adni_study_runs_and_predicts_another_download(tmp_path):
     study = Study(tmp_path / "study")
     study.call("adgraph", "run", ".", "--cores", "1")
     subjects = study.table("cohort/subjects").set_index("participant_id")
-    row = subjects.loc[ptid(7), ["label", "age", "sex", "site", "mmse", "aal90", "desikan68"]]
+    row = subjects.loc[
+        ptid(7), ["label", "age", "sex", "site", "mmse", "has_aal90", "has_desikan68"]
+    ]
     assert (len(subjects), row.tolist()) == (19, ["AD", 71.0, "F", 999, 27, True, True])
-    assert list(subjects.index[~subjects["aal90"]]) == [ptid(1)]
+    assert list(subjects.index[~subjects["has_aal90"]]) == [ptid(1)]
     assert "_S_" not in (study / "results/report/report.html").read_text()
 
     new = adni_download("new", ["AD", "NC", "MCIn"], first=101)
