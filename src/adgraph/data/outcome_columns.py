@@ -96,7 +96,7 @@ def check_outcome(task: str, outcome: Outcome, rows: pd.Index) -> None:
 
 
 def in_years(count: float) -> str:
-    return f"{count:g} year" + "s" * (count != 1)
+    return "1 year" if count == 1 else f"{count:g} years"
 
 
 def describe_outcome(dataset: Dataset) -> str:
