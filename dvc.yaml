@@ -16,14 +16,14 @@ stages:
     cmd: ${tools} snakemake extract
     deps: [.fingerprints/extract]
     params: [data, simulation, aal90, desikan68, adni, cohort, predictors, tasks, experiments,
-      label_ratio, nested_cv, confounds]
+      hold_out, label_ratio, nested_cv, confounds]
     outs:
       - results/features: {persist: true}
   subset:
     cmd: ${tools} snakemake subset
     deps: [.fingerprints/subset, results/features]
-    params: [seed, protocol, cohort, predictors, tasks, experiments, multimodal, label_ratio,
-      nested_cv, confounds]
+    params: [seed, protocol, cohort, predictors, tasks, experiments, hold_out, multimodal,
+      label_ratio, nested_cv, confounds, final_models]
     outs:
       - results/cohort: {persist: true}
   graph:
@@ -36,20 +36,21 @@ stages:
     cmd: ${tools} snakemake train
     deps: [.fingerprints/train, results/cohort, results/graphs]
     params: [seed, protocol, device, data, aal90, desikan68, adni, cohort, tasks, class_weights,
-      top_regions, multimodal, label_ratio, nested_cv, confounds, final_models, compute, methods]
+      hold_out, top_regions, multimodal, label_ratio, nested_cv, confounds, final_models, compute,
+      methods]
     outs:
       - results/fits: {persist: true}
   rank:
     cmd: ${tools} snakemake rank
     deps: [.fingerprints/rank, results/cohort, results/fits]
-    params: [seed, top_regions, confounds]
+    params: [seed, class_weights, top_regions, confounds]
     outs:
       - results/summary: {persist: true}
   report:
     cmd: ${tools} snakemake report
     deps: [.fingerprints/report, results/features, results/cohort, results/fits, results/summary]
-    params: [seed, protocol, data, adni, cohort, class_weights, top_regions, multimodal,
-      label_ratio, nested_cv, confounds, final_models, methods]
+    params: [seed, protocol, data, adni, cohort, primary_method, hold_out, class_weights,
+      top_regions, multimodal, label_ratio, nested_cv, confounds, final_models, methods]
     outs:
       - results/report: {persist: true}
 

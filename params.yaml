@@ -75,6 +75,13 @@ tasks:
 
 experiments: [] # Any of multimodal, label-ratio and nested-cv. Empty: all that the data and the methods allow
 
+primary_method: # The one that the report opens with. Fix it beforehand. Empty: fusion, or else the first below
+
+hold_out: # People who take no part in any fit or choice, and only test the final models
+  where: {} # Some of the study's own, by any column: {site: [IOP]}
+  cohorts: {} # Others, with files as under data: {second: {participants: new.tsv, desikan68: [new]}}
+  adapt_on: 0 # 20 also tests the models after adapting them to each site, on 20 of its controls
+
 class_weights: true # All classes weigh alike in every method. false favours the larger ones
 top_regions: 15 # How many regions count as a ranking's top
 
@@ -119,6 +126,7 @@ confounds: # Fitted without the test subjects and without the label
 final_models: # For `adgraph predict`
   freeze: true # false saves a little time if you will not predict
   folds: # For comparing and calibrating them. quick: 3; otherwise 5
+  controls: [] # The labels that a new person is compared with. Empty: NC, or else the task's last class
 
 compute:
   memory_gb: 2 # For one batch of graph models. On a GPU, give most of its memory

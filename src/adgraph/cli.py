@@ -205,6 +205,10 @@ def init(
     all_visits: Annotated[
         bool, typer.Option("--all-visits", help="Make each visit a row, with its own label.")
     ] = False,
+    hold_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="These people only test the final models."),
+    ] = None,
     experiment: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Default: all that the data allow.")
     ] = None,
@@ -244,6 +248,7 @@ def init(
             *_events(time_to_event or [], time_unit, time_since),
         ],
         all_visits=all_visits,
+        hold_out=_lists("--hold-out", hold_out, "site=IOP"),
         experiments=list(dict.fromkeys(experiment or [])),
         methods=method or [],
         protocol=protocol.value,
@@ -373,6 +378,14 @@ def predict(
             "class. Default: the model's own shares, which are usually equal.",
         ),
     ] = None,
+    adapt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN=VALUE",
+            help="Adapt the model to a new scanner, on the controls who have this value among "
+            "--participants.",
+        ),
+    ] = None,
     other_people: Annotated[
         bool,
         typer.Option(
@@ -392,12 +405,13 @@ def predict(
     They are read as the study's were. Each option from --column to --missing-value replaces the
     study's whole setting, and an empty value ('') turns that off.
     """
-    from adgraph.prediction.predict import predict as predict_subjects
     from adgraph.study import export
+    from adgraph.study.predict import predict as predict_subjects
 
     tables, images = _paths("--table", table, "csf=csf.csv"), _paths("--maps", maps, "amyloid=pet")
     inputs = chain(*filter(None, features.values()), *tables.values(), *images.values())
     export.check_output(output, [*inputs, adni, participants], "(visit\t)?prediction")
+    export.check_deviations(output)
     predictions = predict_subjects(
         folder,
         task,
@@ -415,7 +429,9 @@ def predict(
         missing_values=list(filter(None, missing_value)) if missing_value else None,
         method=method,
         prevalence=_prevalence(prevalence) if prevalence else None,
+        adapt=_pairs("--adapt", [adapt or ""], "diagnosis=NC"),
         other_people=other_people,
+        deviations=True,
         sheets=sheets,
         **features,
     )

@@ -32,6 +32,13 @@ def read_tsv(path: Path | str, text: tuple[str, ...] = ()) -> pd.DataFrame:
     return table
 
 
+def read_summary(path: Path | str) -> pd.DataFrame:
+    """A table of results/summary, with the users' text as they wrote it."""
+    text = ("method", "other", "group", "reference", "region", "block", "feature", "cohort")
+    more = {"settings": ("value",), "regression": ("score",), "confusion": ("truth", "prediction")}
+    return unguarded(read_tsv(path, text + more.get(Path(path).stem, ())))
+
+
 def write_tsv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table. Its index becomes the first column if it has a name."""
     named = frame.index.name is not None

@@ -55,6 +55,7 @@ BlockName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 Protocol = Literal["quick", "standard", "paper"]
 PROTOCOLS = get_args(Protocol)
 CLASS, NUMBER, EVENT = "class", "number", "time to an event"
+HOLD_OUT = "hold-out"
 S = TypeVar("S", bound="Section")
 
 
@@ -195,6 +196,7 @@ class Params(Section):
     predictors: Predictors = Predictors()
     tasks: Annotated[dict[Name, Target], Field(min_length=1)]
     experiments: Words = []
+    primary_method: Name | None = None
     class_weights: bool = True
     top_regions: Count = 15
     confounds: Confounds = Confounds()

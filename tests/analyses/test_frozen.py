@@ -10,6 +10,7 @@ from adgraph.analyses.fitting.probabilities import probability_metrics
 from adgraph.methods.calibration import fit_calibration
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.interface import Compute
+from adgraph.prediction.account import losses
 from tests.analyses.methods import built_in
 from tests.data.people import random_task
 
@@ -78,7 +79,7 @@ def test_a_linear_models_contributions_are_its_weights_times_the_features():
     unit_steps = frozen.log_probabilities(np.vstack([np.zeros(20), np.eye(20)])) @ [1, -1]
     weights = unit_steps[1:] - unit_steps[0]
     assert set(np.argsort(weights)[:4]) == {0, 1, 10, 11}
-    np.testing.assert_allclose(frozen.contributions(subject, 0), weights * subject, atol=1e-9)
+    np.testing.assert_allclose(losses(frozen, subject, 0)[0, 1:], weights * subject, atol=1e-9)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -15,6 +15,7 @@ from adgraph.methods.hazards import risk
 from adgraph.methods.interface import Compute
 from adgraph.params import EVENT, NUMBER, Confounds
 from adgraph.scoring.agreement import calibration_rows, risk_group_rows
+from adgraph.scoring.forecasts import forecasts
 from benchmarks import outcomes
 from tests.analyses.methods import added_value, built_in, cross_validated
 from tests.data.people import followed, random_task, relabel, repeated, with_block, with_values
@@ -110,12 +111,12 @@ def test_an_error_and_its_interval_scale_with_the_unit():
 
 
 def test_risk_groups_are_thirds_in_order_and_calibration_is_near_the_diagonal():
-    run = cross_validated("fusion", followed(900)[0])
-    curves = pd.DataFrame(risk_group_rows(run)).set_index(["years", "group"])
+    [forecast] = forecasts(cross_validated("fusion", followed(900)[0]))
+    curves = pd.DataFrame(risk_group_rows(forecast)).set_index(["years", "group"])
     assert list(curves.loc[0, "at_risk"]) == [300] * 3
     assert curves.loc[3, "risk"][["low", "middle", "high"]].is_monotonic_increasing
     assert curves["at_risk"].min() >= 5
-    groups = pd.DataFrame(calibration_rows(run))
+    groups = pd.DataFrame(calibration_rows(forecast))
     assert (groups["predicted"] - groups["observed"]).abs().mean() < 0.06
 
 

@@ -5,7 +5,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from adgraph import AGNN, GCN, GLCN, IDGCN
+from adgraph import AGNN, GCN, GLCN, IDGCN, IDGCNPlus
 from tests.methods.graph_cases import cohort
 
 DATA, TRUTH = cohort(subjects=90, features=18, effect=4.0)
@@ -46,6 +46,22 @@ def test_scikit_learns_checks_pass(kind):
         expected_failed_checks={"check_classifiers_classes": "-1 marks the unlabelled"},
         on_skip=None,
     )
+
+
+def test_idgcn_plus_classifies_ranks_and_passes_scikit_learns_checks():
+    pairs = np.arange(18) ^ 1
+    model = IDGCNPlus(random_state=0, symmetry=0.3, homologues=pairs).fit(X[:70], Y[:70])
+    assert np.mean(model.transduction_[30:] == TRUTH[30:70]) > 0.85
+    assert model.score(X[70:], TRUTH[70:]) > 0.85
+    assert set(model.feature_importances_.argsort()[-3:]) == {0, 1, 2}
+    for wrong, message in (
+        ({"symmetry": 0.5}, "needs homologues"),
+        ({"homologues": np.roll(pairs, 1)}, "in turn"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            IDGCNPlus(**wrong).fit(X, Y)
+    exempt = {"check_classifiers_classes": "-1 marks the unlabelled"}
+    check_estimator(IDGCNPlus(device="cpu"), expected_failed_checks=exempt, on_skip=None)
 
 
 def test_the_features_that_differ_are_the_most_important():

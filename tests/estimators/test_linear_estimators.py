@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import calibration_curve
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -113,3 +114,17 @@ def test_rfslda_labels_the_subjects_marked_minus_one_as_the_pipeline_does(names,
 def test_rfslda_refuses_a_cohort_without_labels():
     with pytest.raises(ValueError, match="needs labels of two classes or more, got 0"):
         RFSLDA().fit(cohort()[0].features, np.full(90, -1))
+
+
+def test_the_multi_kernel_svms_probabilities_are_calibrated_on_new_subjects():
+    random = np.random.default_rng(0)
+    labels = np.arange(4300) % 2
+    x = random.normal(size=(4300, 40)) + 0.5 * np.outer(labels, np.arange(40) < 6)
+    model = MultiKernelSVC(np.arange(40) % 2).fit(x[:300], labels[:300])
+    shares = model.predict_proba(x[300:])
+    observed, predicted = calibration_curve(
+        labels[300:], shares[:, 1], n_bins=5, strategy="quantile"
+    )
+    assert np.abs(observed - predicted).max() < 0.08
+    assert (shares.argmax(axis=1) == model.predict(x[300:])).all()
+    assert not hasattr(MultiKernelSVC(probability=False), "predict_proba")

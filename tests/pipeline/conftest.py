@@ -1,11 +1,11 @@
 import fcntl
 import os
-import shutil
 
 import pytest
 
 from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import Study, init
+from tests.pipeline.validated import make_validated_study
 
 
 def _make_tiny_study(root):
@@ -26,10 +26,7 @@ def _make_tiny_study(root):
         *("--aal90", inputs / "maps", "--desikan68", inputs / "freesurfer"),
         *("--method", "idgcn", "--method", "logistic", "--method", "gm-com"),
     )
-    # Copies in place of links, so that each test can change its own inputs.
-    shutil.copytree(study / "data/raw", root / "raw")
-    shutil.rmtree(study / "data/raw")
-    (root / "raw").rename(study / "data/raw")
+    study.own_its_inputs()
     study.set(
         tasks={"AD-NC": ["AD", "NC"], "NC-MCI": ["MCI", "NC"]},
         label_ratio__ratios=[0.4],
@@ -43,17 +40,27 @@ def _make_tiny_study(root):
     study.commit()
 
 
-@pytest.fixture(scope="session")
-def finished_study(tmp_path_factory):
-    """Made once, for all of pytest-xdist's workers. Tests must not change it."""
+def _made_once(tmp_path_factory, name, make):
+    """For all of pytest-xdist's workers. Tests must not change it."""
     base = tmp_path_factory.getbasetemp()
-    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tiny"
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with root.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (root / "study/dvc.lock").exists():
+        if not (root / "made").exists():
             root.mkdir()
-            _make_tiny_study(root)
+            make(root)
+            (root / "made").touch()
     return Study(root / "study")
+
+
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory):
+    return _made_once(tmp_path_factory, "tiny", _make_tiny_study)
+
+
+@pytest.fixture(scope="session")
+def validated_study(tmp_path_factory):
+    return _made_once(tmp_path_factory, "validated", make_validated_study)
 
 
 @pytest.fixture

@@ -82,6 +82,12 @@ class Study:
                     section = section[parent]
                 section[key] = value
 
+    def own_its_inputs(self):
+        """Copies in place of links, so that each test can change its own."""
+        shutil.copytree(self / "data/raw", self / "data/copied")
+        shutil.rmtree(self / "data/raw")
+        (self / "data/copied").rename(self / "data/raw")
+
     def copy(self, folder, *, without=()):
         ignore = shutil.ignore_patterns(*without)
         shutil.copytree(self.folder, folder, symlinks=True, ignore=ignore)

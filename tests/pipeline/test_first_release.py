@@ -45,6 +45,14 @@ def test_its_models_predict_the_same_without_retraining(old):
     assert {path: path.read_bytes() for path in old.folder.glob("results/**/*.*")} == before
 
 
+def test_its_tables_load_unless_its_data_have_changed(old):
+    tables = adgraph.load(old.folder)
+    assert list(tables.scores["mean"]) == list(old.table("summary/scores")["mean"])
+    old.set(seed=1)
+    with pytest.raises(StudyError, match="is outdated"):
+        adgraph.load(old.folder)
+
+
 def test_settings_that_it_left_empty_keep_the_defaults_of_their_time(old):
     old.set(class_weights=None, methods__idgcn__gamma=None, methods__idgcn__weight_decay=None)
     assert_predicts_as_it_did(old)

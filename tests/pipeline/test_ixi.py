@@ -21,12 +21,13 @@ def test_old_against_young_and_a_model_of_two_sites_on_the_third(real_data, tmp_
     assert scores["idgcn"] >= 0.78
     assert "Site alone predicts the label" in (study / "results/report/report.html").read_text()
 
-    study.set(cohort__where={"site": ["Guys", "HH"]})
-    study.snakemake("train")
+    study.set(hold_out__where={"site": ["IOP"]})
+    study.snakemake("rank")
     people = pd.read_csv(ixi / "participants.tsv", sep="\t").query("site == 'IOP'")
-    people.to_csv(tmp_path / "third.tsv", sep="\t", index=False)
-    table = adgraph.predict(
-        study.folder, "old-young", desikan68=ixi, participants=tmp_path / "third.tsv"
-    )
+    table = adgraph.predict(study.folder, "old-young", desikan68=ixi, participants=people)
     assert table.attrs["validation"]["n"] == 54
     assert table.attrs["validation"]["auc"] > 0.85
+    scores = study.table("summary/scores").query("experiment == 'hold-out' and metric == 'auc'")
+    assert (
+        scores.set_index("method")["mean"][table["method"][0]] == table.attrs["validation"]["auc"]
+    )

@@ -109,7 +109,7 @@ def test_the_report_has_each_figure_and_no_person(study):
         study.table("summary/overall").set_index(["experiment", "task", "method"]),
     )
     assert (
-        f"Fusion has a C-index of {100 * scores['mean']['multimodal', 'dementia', 'fusion']:.1f}%"
+        f"Fusion, had a C-index of {100 * scores['mean']['multimodal', 'dementia', 'fusion']:.1f}%"
         in text
     )
     assert "Another 2 had no time at risk" in text
@@ -132,6 +132,20 @@ def test_new_people_get_a_risk_by_each_year_and_validate_it(study, tmp_path, met
     assert table.attrs["validation"]["c_index"] > 0.7
     with pytest.raises(StudyError, match="--prevalence is for classes"):
         adgraph.predict(study.folder, "dementia", **inputs, prevalence=0.1)
+
+
+@pytest.mark.parametrize(("task", "said"), [("dementia", "is the risk by"), ("adas", "mae ")])
+def test_the_command_predicts_each_outcome_with_its_deviations(study, tmp_path, task, said):
+    inputs = write_cohort(tmp_path, 1, 20)
+    options = [f"--table={name}={path}" for name, path in inputs["tables"].items()]
+    options += [f"--participants={inputs['participants']}", f"--task={task}"]
+    assert said in study.call("adgraph", "predict", ".", *options, "-o", tmp_path / "o.tsv")
+    table, deviations = (
+        pd.read_csv(tmp_path / f"o{end}.tsv", sep="\t") for end in ("", "_deviations")
+    )
+    assert table["prediction"].between(table["ci_low"], table["ci_high"]).all()
+    assert deviations[["participant_id", "visit"]].equals(table[["participant_id", "visit"]])
+    assert deviations["tau"].std() == pytest.approx(1, abs=0.4)
 
 
 def test_new_people_need_no_outcome_and_get_a_sheet(study, tmp_path):

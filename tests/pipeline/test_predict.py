@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -9,9 +11,9 @@ import pytest
 import adgraph
 from adgraph.analyses.fitting.model_files import read_description
 from adgraph.errors import StudyError
-from adgraph.prediction.final_models import choose_model
 from adgraph.sources.catalog import AllData
 from adgraph.sources.simulator.cohort import simulate
+from adgraph.study.final_models import choose_model
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +67,56 @@ def test_the_command_writes_probabilities_validation_and_sheets(finished_study, 
     assert validation["brier"] == pytest.approx(
         ((table["p_AD"] - (truth == "AD")) ** 2)[scored].mean()
     )
+    assert validation["auc_ci_low"] < validation["auc"] <= validation["auc_ci_high"]
+    deviations = pd.read_csv(tmp_path / "out_deviations.tsv", sep="\t", index_col="participant_id")
+    assert list(deviations.index) == list(table.index)
+    assert deviations["lh_entorhinal_thickness"].groupby(truth).mean().idxmin() == "AD"
     assert {sheet.stem for sheet in (tmp_path / "sheets").iterdir()} == set(table.index)
+
+
+def test_deviations_replace_no_file_of_the_users(finished_study, new, tmp_path):
+    (tmp_path / "out_deviations.tsv").write_text("participant_id\tmine\n")
+    options = ("--task", "AD-NC", "--desikan68", new / "table.csv", "-o", tmp_path / "out.tsv")
+    assert "would be replaced" in finished_study.call(
+        "adgraph", "predict", ".", *options, fails=True
+    )
+
+
+def test_dataframes_give_what_their_files_give_and_are_named_in_errors(finished_study, new):
+    def predict(**inputs):
+        return adgraph.predict(finished_study.folder, "AD-NC", other_people=True, **inputs)
+
+    features = pd.read_csv(new / "table.csv", index_col=0, float_precision="round_trip")
+    people = pd.read_csv(new / "participants.tsv", sep="\t")
+    expected = predict(desikan68=new / "table.csv", participants=new / "participants.tsv")
+    for frame in (
+        features,
+        features.reset_index(),
+        features.rename_axis(None),
+        [features[:5], features[5:]],
+    ):
+        table = predict(desikan68=frame, participants=people)
+        pd.testing.assert_frame_equal(table, expected)
+        assert table.attrs["validation"] == expected.attrs["validation"] != {}
+    with pytest.raises(StudyError, match=r"^the DataFrame for participants: .*age"):
+        predict(desikan68=features, participants=people.assign(age=400))
+
+
+def test_load_gives_the_tables_and_refuses_outdated_ones(study):
+    tables = adgraph.load(study.folder)
+    pd.testing.assert_frame_equal(tables.scores, study.table("summary/scores"), check_dtype=False)
+    assert len(tables["subjects"]) == len(tables.features_aal90) == 36
+    assert "regions" in dir(tables)
+    study.set(methods__logistic__C=1e-4)
+    with pytest.raises(StudyError, match="is outdated: its settings changed"):
+        adgraph.load(study.folder)
+
+
+def test_every_public_name_can_be_found():
+    assert {"load", "predict", "IDGCNPlus"} <= set(adgraph.__all__) <= set(dir(adgraph))
+    source = Path(adgraph.__file__).read_text().partition("__all__")[0]
+    for name in adgraph.__all__:
+        assert re.search(rf"from {getattr(adgraph, name).__module__} import .*\b{name}\b", source)
 
 
 def test_prevalence_moves_the_odds_by_bayes_rule(finished_study, new, tmp_path):
@@ -113,8 +164,8 @@ def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, fini
         for name, people, loss in (("aal90", 24, 0.1), ("desikan68", 40, 0.6))
     }
     with (
-        patch("adgraph.prediction.final_models._current_models", return_value=list(models)),
-        patch("adgraph.prediction.final_models.read_description", models.get),
+        patch("adgraph.study.final_models.current_models", return_value=list(models)),
+        patch("adgraph.study.final_models.read_description", models.get),
     ):
         inputs = AllData(aal90=["maps"], desikan68=["table"])
         assert choose_model(tmp_path, "AD-NC", None, inputs).name == "desikan68"

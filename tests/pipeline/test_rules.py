@@ -24,6 +24,8 @@ def blank(study, tmp_path):
 
 def test_each_job_waits_for_exactly_the_steps_that_it_reads(blank):
     blank.set(nested_cv__leave_site_out=True, nested_cv__permutations=2)
+    second = {"participants": "data/raw/participants.tsv", "aal90": ["data/raw/aal90"]}
+    blank.set(hold_out={"where": {"sex": ["F"]}, "cohorts": {"b": second}, "adapt_on": 5})
     listing = blank.call("snakemake", "--dry-run")
     with chdir(blank.folder):
         plan = make_plan(load_settings())
@@ -98,9 +100,11 @@ def test_a_fit_depends_on_no_summary_and_no_other_method(finished_study):
         receipt = json.loads((finished_study / f"results/{folder}/receipt.json").read_text())
         return {name.removeprefix("adgraph/") for name in receipt["code"]}
 
-    fit = code("fits/frozen/AD-NC/logistic/nested-cv")
+    fit = code("fits/nested-cv/AD-NC/logistic/part0")
     assert {"methods/baselines/logistic.py", "scoring/metrics.py"} <= fit
     assert not fit & {"scoring/statistics.py", "methods/graph/idgcn.py", "methods/catalog.py"}
+    final = code("fits/frozen/AD-NC/logistic/nested-cv")
+    assert not final & {"scoring/subgroups.py", "methods/graph/idgcn.py", "methods/catalog.py"}
     assert {"scoring/statistics.py", "scoring/subgroups.py"} <= code("summary")
 
 
@@ -136,6 +140,9 @@ CHANGES = {
     "cohort.rename": {"a": "b"},
     "tasks.AD-NC": ["NC", "AD"],
     "experiments": ["label-ratio"],
+    "primary_method": "svm",
+    "hold_out.where": {"scanner": "a"},
+    "final_models.controls": ["MCI"],
     "class_weights": False,
     "top_regions": 3,
     "predictors.allow": ["mmse"],

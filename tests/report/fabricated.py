@@ -7,9 +7,11 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from adgraph.analyses.added_value import comparisons
 from adgraph.analyses.analysis import Run, Task
+from adgraph.analyses.final import FinalSettings
 from adgraph.analyses.label_ratio import LabelRatioSettings
 from adgraph.analyses.multimodal import MultimodalSettings
 from adgraph.analyses.nested_cv import NestedCvSettings
@@ -32,6 +34,7 @@ DESIKAN = [f"{name}_{kind}" for kind in ("volume", "thickness") for name in desi
 SECTIONS = {
     "label_ratio": LabelRatioSettings(ratios=[0.1, 0.4], splits=6),
     "multimodal": MultimodalSettings(repeats=2, folds=3),
+    "final_models": FinalSettings(),
     "nested_cv": NestedCvSettings(repeats=2, folds=3),
 }
 
@@ -142,6 +145,7 @@ class Fabricated:
                 "truth": test["label"],
             }
             rows["prediction"] = np.array(classes)[scores.argmax(axis=1)]
+            scores = softmax(scores, axis=1)
             rows |= {f"score_{name}": scores[:, index] for index, name in enumerate(classes)}
             predictions.append(pd.DataFrame(rows))
         return pd.concat(predictions)
@@ -170,7 +174,17 @@ class Fabricated:
     def rank(self):
         own = self.procedure
         self.run(ListRuns(self.runs))
-        out = self.run(Rank(self.tasks, self.runs, own.confounds, own.top, own.seed, own.simulated))
+        out = self.run(
+            Rank(
+                self.tasks,
+                self.runs,
+                own.confounds,
+                own.top,
+                own.seed,
+                own.simulated,
+                own.class_weights,
+            )
+        )
         return {path.stem: read_tsv(path, ("group",)) for path in out.glob("*.tsv")}
 
     def report(self):

@@ -6,7 +6,7 @@ from adgraph.atlases import aal, desikan
 from adgraph.report import anatomy
 from tests.data.people import COLUMNS
 
-NUCLEI = [f"{name}_subcortical" for name in desikan.SUBCORTICAL if "Ventricle" not in name]
+NUCLEI = [f"{name}_subcortical" for name in desikan.SUBCORTICAL]
 PARCELS = [f"{name}_thickness" for name in desikan.REGIONS]
 
 
@@ -59,6 +59,17 @@ def test_both_atlases_put_a_nucleus_in_the_same_place(name):
         return image.affine @ [*voxels.mean(axis=0), 1]
 
     assert np.linalg.norm(centre(f"{name}_R") - centre(f"Right-{name}_subcortical")) < 9
+
+
+@pytest.mark.parametrize(
+    ("name", "place"), [("Lateral-Ventricle", (15, -10, 16)), ("Inf-Lat-Vent", (35, -20, -14))]
+)
+def test_ventricles_are_drawn_in_their_places_and_are_not_measured(name, place):
+    image, column = anatomy.label_volume("desikan68"), COLUMNS[f"Right-{name}_subcortical"]
+    voxels = np.argwhere(np.asarray(image.dataobj) == anatomy.label_of(column))
+    assert np.linalg.norm((image.affine @ [*voxels.mean(axis=0), 1])[:3] - place) < 8
+    assert len(voxels) < 12_000
+    assert anatomy.label_of(column) not in np.asarray(desikan.ATLAS.image().dataobj)
 
 
 def test_a_slice_does_not_depend_on_how_the_image_is_stored():

@@ -43,7 +43,7 @@ def test_public_tables_begin_with_their_public_columns(whole, name, columns):
 
 
 def test_every_table_has_rows_and_says_that_it_is_simulated(whole):
-    for name in TABLES.keys() - {"calibration", "risk_groups"}:  # which are of other outcomes
+    for name in TABLES.keys() - {"coefficients", "risk_groups"}:  # of real models, and of events
         assert set(summary(whole, name)["data"]) == {"simulated"}, name
 
 
@@ -124,11 +124,13 @@ def test_subgroups_count_each_person_once(whole):
     assert row.ci_low < expected < row.ci_high
 
 
-def test_small_subgroups_are_suppressed(study):
-    made = study(site=["tiny"] * 4 + ["patients"] * 20 + ["large"] * 56)
+def test_a_small_subgroup_joins_another_so_that_no_total_gives_it_away(study):
+    made = study(site=["tiny"] * 4 + ["patients"] * 20 + ["large"] * 53 + [None] * 3)
     made.classify(made.task("label-ratio"), "gcn", repeats=30)
-    rows = made.rank()["subgroups"].set_index("group")[["people", "accuracy", "balanced_accuracy"]]
-    assert rows.loc[["tiny", "patients", "large"]].notna().sum(axis=1).tolist() == [0, 2, 3]
+    rows = made.rank()["subgroups"].query("by == 'site'").set_index("group")
+    assert rows["people"].dropna().to_dict() == {"large": 53, "(others)": 24, "(not given)": 3}
+    assert rows.loc[["tiny", "patients", "(not given)"], "accuracy"].isna().all()
+    assert rows["balanced_accuracy"].dropna().index.tolist() == ["large"]
 
 
 def ranked(made, name, selects, importance, separation):

@@ -19,6 +19,7 @@ def predictions_of(task, evidence, tests, kind=Predictions):
     split, subject = np.nonzero(tests)
     table = {"split": split, "participant_id": task.keys.index[subject]}
     table = pd.DataFrame(table | {"score_AD": evidence[split, subject], "score_NC": 0})
+    table["prediction"] = np.where(table["score_AD"] >= 0, "AD", "NC")
     if kind is SitePredictions:
         return SitePredictions.pooled(task, table)
     return Predictions(task, table, pd.Series(0.0, range(len(tests))))
@@ -51,7 +52,8 @@ def test_the_variance_is_twice_the_jackknifes(name, metric):
     evidence, predictions = steady(task)
     estimate = predictions.estimate(predictions.score(name))
     assert estimate.mean == pytest.approx(metric(task.outcome.labels == 0, evidence))
-    expected = 2 * jackknife_variance(metric, task.outcome.labels, evidence) + len(task) ** -2
+    answers = task.sizes()["AD"] if name == "sensitivity" else len(task)
+    expected = 2 * jackknife_variance(metric, task.outcome.labels, evidence) + answers**-2
     assert estimate.error**2 == pytest.approx(expected)
 
 

@@ -44,6 +44,28 @@ def test_a_saved_model_of_another_outcome_predicts_as_it_did(model):
     assert list(table["prediction"]) == pytest.approx(list(expected), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "model", sorted(SAVED.glob("format2/*/model.json")), ids=lambda p: p.parent.name
+)
+def test_a_saved_model_has_the_intervals_and_the_norms_that_it_had(model):
+    expected, name = pd.read_csv(SAVED / "format2/expected.tsv", sep="\t"), model.parent.name
+    table = predict(model.parent, deviations=True)
+    assert list(table["ci_low"]) == pytest.approx(list(expected[f"{name} ci_low"]), abs=1e-6)
+    mean = table.filter(like="z_").mean(axis=1)
+    assert list(mean) == pytest.approx(list(expected[f"{name} mean z"]), abs=1e-6)
+
+
+def test_a_model_of_format_1_still_gives_sheets_and_cannot_be_adapted(tmp_path):
+    table = predict(SAVED / "format1/logistic", sheets=tmp_path, deviations=True)
+    text = min(tmp_path.iterdir()).read_text()
+    assert table["ci_low"].isna().all()
+    assert table.filter(like="z_").notna().all(axis=None)
+    assert "training subjects labelled NC" in text
+    assert "95% interval" not in text
+    with pytest.raises(StudyError, match="cannot be adapted, as it has no norms"):
+        predict(SAVED / "format1/logistic", adapt={"diagnosis": "NC"})
+
+
 def test_the_printed_sign_matters_to_a_saved_idgcn(monkeypatch):
     """So the test above shows that these models have kept it."""
     kept = predict(SAVED / "format1/idgcn")["p_AD"]

@@ -28,6 +28,7 @@ wildcard_constraints:
     task=one_of(task.name for task in PLAN.settings.tasks),
     analysis=one_of(analysis.name for analysis in PLAN.settings.analyses),
     part="[^/]+",
+    cohort="[^/]+",
 
 
 onstart:
@@ -78,6 +79,20 @@ def needed(pattern):
     return lambda names: fnmatch.filter(
         PLAN.maker(folder.format(**names)).inputs, pattern
     )
+
+
+def tested(pattern):
+    """The file of this kind that a test of a final model follows."""
+
+    def files(names):
+        step = PLAN.maker(
+            "results/fits/hold-out/{task}/{method}/{part}".format(**names)
+        )
+        return fnmatch.filter(
+            [each.outputs[0] for each in PLAN.needed_by(step)], pattern
+        )
+
+    return files
 
 
 def threads_to_read(names):

@@ -43,11 +43,13 @@ ruleorder:
     > extract
     > cohort
     > task
+    > held_out
     > subset
     > knn_graph
     > graph
     > fit
     > fit_graph_model
+    > hold_out
     > train
     > rank
     > report

@@ -42,11 +42,29 @@ rule task:
         "{params.job} {output.subjects:q} {log:q}"
 
 
+rule held_out:
+    """The tables of a cohort that only tests the final models."""
+    input:
+        SETTINGS_AND_CODE,
+        blocks="results/features/blocks.json",
+    output:
+        people=update("results/cohort/held_out/{cohort}/participants.tsv"),
+    log:
+        "logs/subset/held_out/{cohort}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output.people:q} {log:q}"
+
+
 rule subset:
     """The size of each class of each task."""
     input:
         SETTINGS_AND_CODE,
         tasks=whole_stage("subset", "results/cohort/tasks/*/*/subjects.tsv"),
+        held_out=every("results/cohort/held_out/*/participants.tsv"),
     output:
         sizes=update("results/cohort/tasks.tsv"),
     log:

@@ -28,6 +28,24 @@ use rule fit as fit_graph_model with:
         local_turns=gpu_turns,
 
 
+rule hold_out:
+    """A final model's predictions for people who took no part in it."""
+    input:
+        SETTINGS_AND_CODE,
+        model=tested("results/fits/frozen/*/splits.tsv"),
+        people=tested("results/cohort/held_out/*/participants.tsv"),
+    output:
+        splits=update("results/fits/hold-out/{task}/{method}/{part}/splits.tsv"),
+    log:
+        "logs/train/hold-out/{task}/{method}/{part}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=JOB,
+    shell:
+        "{params.job} {output.splits:q} {log:q}"
+
+
 rule train:
     """What each method cost in each analysis, or why it was left out."""
     input:

@@ -50,7 +50,8 @@ class AddedValue(Analysis):
     experiments = Multimodal.experiments
     tables: ClassVar = {
         name: "task block people metric alone without added ci_low ci_high weight "
-        "demographics beyond_demographics beyond_ci_low beyond_ci_high"
+        "demographics beyond_demographics beyond_ci_low beyond_ci_high "
+        "alone_ci_low alone_ci_high without_ci_low without_ci_high"
     }
 
     @classmethod
@@ -152,6 +153,14 @@ def _rows(run: "FinishedRun") -> Iterator[dict[str, Any]]:
         own = [tables[numbers[model]] for model in models]
         scored = [run.predictions_in(table[table["participant_id"].isin(people)]) for table in own]
         alone, without, whole, baseline, beyond = (each.score(metric) for each in scored)
+        ends = {
+            f"{name}_{end}": max(each.summarise(metric)[end], least)
+            for name, each, least in (
+                ("alone", scored[0], -np.inf),
+                ("without", scored[1], nothing),
+            )
+            for end in ("ci_low", "ci_high")
+        }
         # Cross-validation can score a useless model below chance, which is no gain of the block's.
         without, baseline = without.at_least(nothing), baseline.at_least(nothing)
         weights = run.splits.reindex(columns=[f"weight {name}" for name in sorted(models.alone)])
@@ -161,7 +170,7 @@ def _rows(run: "FinishedRun") -> Iterator[dict[str, Any]]:
             "metric": metric,
         }
         row |= {"alone": alone.by_split.mean(), "without": without.by_split.mean()}
-        row |= {"weight": weights.mean().sum(min_count=1)}
+        row |= {"weight": weights.mean().sum(min_count=1)} | ends
         added = scored[0].estimate(whole - without)
         row["added"], (row["ci_low"], row["ci_high"]) = added.mean, added.interval(*possible)
         if models.demographics:

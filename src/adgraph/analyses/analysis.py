@@ -54,15 +54,24 @@ class Task:
     def folder(self) -> str:
         return f"results/cohort/tasks/{self.experiment}/{self.name}"
 
+    @property
+    def controls(self) -> str:
+        """The folder of the dataset on which its final models' norms are fitted."""
+        return f"{self.folder}/controls"
+
 
 @dataclass(frozen=True)
 class Run:
-    """One method in one analysis of one task. `folders` hold its parts."""
+    """One method in one analysis of one task. `folders` hold its parts.
+
+    A final model's test names the held-out `cohort`.
+    """
 
     analysis: str
     task: Task
     method: Method
     folders: list[str]
+    cohort: str | None = None
 
 
 class Splitter(Protocol):
@@ -144,6 +153,10 @@ class Analysis(ABC):
     @abstractmethod
     def plan(cls, params: Params, task: Task, method: Method) -> Work | None:
         """None if there is nothing to do for this method."""
+
+    def inputs(self, task: Task) -> list[str]:
+        """The results that it reads by itself."""
+        return []
 
     def why_not(self, dataset: "Dataset") -> str | None:
         """What the dataset lacks for this analysis."""

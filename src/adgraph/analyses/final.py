@@ -1,24 +1,37 @@
 """Final models, which `adgraph predict` applies to new subjects."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from adgraph.analyses.analysis import Analysis, Conditions, Summary, Tables, Task, Work
+from adgraph.analyses.fitting.coefficients import coefficients
 from adgraph.analyses.fitting.frozen import freeze
-from adgraph.analyses.fitting.model_files import Description, Recipe, read_description, save_model
+from adgraph.analyses.fitting.model_files import (
+    Controls,
+    Description,
+    Recipe,
+    read_description,
+    save_model,
+)
 from adgraph.analyses.fitting.tuning import subject_weights
 from adgraph.analyses.label_ratio import LabelRatio, LabelRatioSettings
 from adgraph.analyses.nested_cv import NestedCv, NestedCvSettings
 from adgraph.analyses.training import Training
+from adgraph.data.dataset import Dataset
+from adgraph.data.stored import read_dataset
 from adgraph.files import read_json
 from adgraph.methods.method import MULTIMODAL, Method
-from adgraph.params import Folds, Params, Section
+from adgraph.params import Folds, Params, Section, Words
 
 if TYPE_CHECKING:
     from adgraph.scoring.finished_runs import FinishedRun
+
+
+_WITH_INTERVALS = ("balanced_accuracy", "auc", "brier", "log_loss", "mae", "rmse", "r2", "c_index")
 
 
 class FinalSettings(Section):
@@ -27,6 +40,7 @@ class FinalSettings(Section):
 
     freeze: bool = True
     folds: Folds = 5
+    controls: Words = Field(default=[])
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,9 @@ class Final(Analysis):
     section = FinalSettings
     tables: ClassVar = {
         name: "experiment task method balanced_accuracy auc brier log_loss calibration_error "
-        "mae rmse r2 c_index"
+        "mae rmse r2 c_index "
+        + " ".join(f"{metric}_ci_low {metric}_ci_high" for metric in _WITH_INTERVALS),
+        "coefficients": "experiment task method positive feature coefficient mean sd",
     }
 
     folds: int
@@ -79,8 +95,9 @@ class Final(Analysis):
 
     def run(self, job: Training) -> Tables:
         dataset = job.dataset
+        controls = read_dataset(job.task.controls).select(dataset.features.columns)
         frozen, validation, cost = freeze(
-            job.method, dataset, self.folds, self.seed, job.conditions, job.compute
+            job.method, dataset, self.folds, self.seed, job.conditions, job.compute, controls
         )
         weights = subject_weights(dataset, job.conditions.class_weights)
         shares = (np.bincount(dataset.outcome.labels, weights) / len(dataset)).round(12)
@@ -95,14 +112,28 @@ class Final(Analysis):
             horizons=dataset.outcome.horizons.tolist(),
             people=dataset.people.max() + 1,
             class_shares=dict(zip(job.task.classes, shares, strict=False)) or None,
+            controls=_described(controls),
             software=sorted(set(dataset.covariates.get("software", pd.Series()).dropna())),
             usual_head_size=head_sizes.median() if len(head_sizes) else None,
             **read_json(f"{job.task.folder}/task.json")["source"],
         )
         save_model(frozen, description, job.out)
         yield "splits", pd.DataFrame([{"split": 0, **vars(cost)}])
+        if not job.method.transductive:
+            yield "coefficients", coefficients(frozen, dataset)
+
+    def inputs(self, task: Task) -> list[str]:
+        return [task.controls]
 
     @classmethod
     def summarise(cls, run: "FinishedRun", top: int) -> Summary:
         validation = read_description(run.folders[0]).validation
-        return {cls.name: [run.key | {"experiment": run.task.experiment} | validation]}
+        key = run.key | {"experiment": run.task.experiment}
+        weights: list[Any] = run.tables.get("coefficients", pd.DataFrame()).to_dict("records")
+        return {cls.name: [key | validation], "coefficients": [key | row for row in weights]}
+
+
+def _described(controls: Dataset) -> Controls:
+    ages = controls.covariates.get("age", pd.Series()).dropna()
+    span = (int(np.floor(ages.min())), int(np.ceil(ages.max()))) if len(ages) else None
+    return Controls(label=controls.outcome.names[0], people=len(controls), ages=span)

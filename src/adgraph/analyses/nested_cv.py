@@ -79,7 +79,7 @@ class FoldSplits:
 @dataclass(frozen=True)
 class NestedCv(Experiment):
     name = NESTED_CV
-    title = "Nested CV"
+    title = "Nested cross-validation"
     experiments = (NESTED_CV,)
     section = NestedCvSettings
     usual_subjects = 396

@@ -54,9 +54,9 @@ class SiteOut(Analysis):
 
     @classmethod
     def summarise(cls, run: "FinishedRun", top: int) -> Summary:
-        from adgraph.scoring.scores import score_rows
+        from adgraph.scoring.summary import of_predictions
 
-        return {"scores": score_rows(run)}
+        return of_predictions(run)
 
     @classmethod
     def compare(cls, rivals: Sequence["FinishedRun"]) -> Summary:

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
@@ -12,10 +11,11 @@ from adgraph.analyses.analysis import Conditions, Tables, Task
 from adgraph.analyses.fitting.result import Cost, Result
 from adgraph.data.confounds import corrected
 from adgraph.data.dataset import Dataset
-from adgraph.data.outcome import Classes, Events
+from adgraph.data.outcome import Classes
 from adgraph.data.splits import Partition
 from adgraph.methods.interface import Compute, Floats, Graph
 from adgraph.methods.method import Method
+from adgraph.scoring.prediction_table import prediction_table
 from adgraph.scoring.separation import separation
 from adgraph.scoring.yardsticks import as_shown
 
@@ -45,22 +45,13 @@ class Training:
             yield "predictions", self.predictions(number, result.scores, logits)
 
     def predictions(self, number: int, scores: Floats, logits: bool) -> pd.DataFrame:
-        """A row for each of the split's test subjects. Logits are written as probabilities.
-
-        For an event, the `truth` is the years followed, and the `prediction` the risk by the
-        horizon.
-        """
-        test = self.partitions[number].test
-        outcome, scores = self.dataset.outcome.take(test), scores.astype(float)
-        rows = {"split": number, "participant_id": self.dataset.features.index[test]}
-        if isinstance(outcome, Classes):
-            classes, shown = np.array(outcome.names), softmax(scores, axis=1) if logits else scores
-            rows |= {"truth": classes[outcome.labels], "prediction": classes[scores.argmax(axis=1)]}
-            rows |= {f"score_{name}": own for name, own in zip(classes, shown.T, strict=True)}
-        else:
-            rows |= {"truth": outcome.values, "prediction": as_shown(outcome, scores)[:, 0]}
-            rows |= {"event": outcome.happened.astype(int)} if isinstance(outcome, Events) else {}
-        return pd.DataFrame(rows)
+        """A row for each of the split's test subjects. Logits are written as probabilities."""
+        test, scores = self.dataset.take(self.partitions[number].test), scores.astype(float)
+        of_logits = logits and isinstance(test.outcome, Classes)
+        shown = softmax(scores, axis=1) if of_logits else as_shown(test.outcome, scores)
+        table = prediction_table(test, shown, scores.argmax(axis=1))
+        table.insert(0, "split", number)
+        return table
 
     def split_row(
         self, number: int, partition: Partition, cost: Cost, result: Result | None = None

@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Region:
-    """`label` is its name in figures, and `number` its value in the atlas's images."""
+    """`label` is its name in figures, and `number` its value in the atlas's images.
+
+    One that those lack may be `sketched` into pictures, with that value.
+    """
 
     label: str
     homologue: str | None = None
     number: int | None = None
     on_surface: bool = False
+    sketched: int | None = None
 
 
 @dataclass(frozen=True)

@@ -83,14 +83,16 @@ _IRREGULAR = {
 
 
 def _regions() -> dict[str, Region]:
-    regions, drawn = {}, (*PARCELS, *_DRAWN)
+    regions: dict[str, Region] = {}
+    drawn = (*PARCELS, *_DRAWN)
     for half, side in enumerate(("Left", "Right")):
         for name in (*PARCELS, *STRUCTURES):
             starts = ("lh_", "rh_") if name in PARCELS else ("Left-", "Right-")
             words = _IRREGULAR.get(name) or _WORD.sub(r"\1 ", name.lower())
             number = half * len(drawn) + drawn.index(name) + 1 if name in drawn else None
-            region = Region(f"{side} {words}", starts[1 - half] + name, number, name in PARCELS)
-            regions[starts[half] + name] = region
+            sketched = None if number else 2 * len(drawn) + len(regions)
+            own = (starts[1 - half] + name, number, name in PARCELS, sketched)
+            regions[starts[half] + name] = Region(f"{side} {words}", *own)
     return regions
 
 
@@ -107,6 +109,7 @@ ATLAS = Atlas(
     _image,
     levels=tuple(range(-24, 20, 6)),
     surfaces=tuple(_DATA / f"desikan_{side}.label.gii.gz" for side in HEMISPHERES),
-    slice_note="Nuclei are on the MNI template, the left on the left. Ventricles are left out.",
+    slice_note="Nuclei and ventricles are on the MNI template, with the left on the left. The "
+    "inferior lateral ventricle is a sketch, as a strip beside the hippocampus.",
     surface_note="Parcels have Desikan's borders, on the inflated fsaverage5 surface.",
 )

@@ -10,11 +10,12 @@ from adgraph.data.block import Block
 from adgraph.data.checks import Failure, duplicated, identifying, in_another_unit, unusable
 from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
-from adgraph.data.filters import filtered_out
+from adgraph.data.filters import filtered_out, held_out
 from adgraph.data.joining import joinable
 from adgraph.data.lookalikes import joined, look_alikes
 from adgraph.data.matching import SCANS
 from adgraph.data.members import (
+    HELD_OUT,
     Exclusion,
     Rules,
     choose_members,
@@ -48,12 +49,13 @@ class Cohort:
         used, people = set(map(person_of, self.subjects.index)), self.exclusions["participant_id"]
         people = people.map(person_of)
         lost = self.exclusions["lost"].groupby(people).any().drop(list(used), errors="ignore")
+        apart = people[self.exclusions["category"] == HELD_OUT].nunique()
         counts = {
             "people": len(used) + len(lost),
             "used": len(used),
-            "not_selected": len(lost) - int(lost.sum()),
+            "not_selected": len(lost) - int(lost.sum()) - apart,
             "excluded": int(lost.sum()),
-        }
+        } | ({"held_out": apart} if apart else {})
         return counts | ({"visits": len(self.subjects)} if VISIT_NUMBER in self.subjects else {})
 
     def describe(self) -> str:
@@ -61,10 +63,11 @@ class Cohort:
         reasons = Counter(self.exclusions.loc[self.exclusions["lost"], "category"])
         why = ", ".join(f"{category}: {count}" for category, count in reasons.most_common())
         visits = f" at {counts['visits']} visits" if "visits" in counts else ""
+        apart = f"{counts['held_out']} held out, " if "held_out" in counts else ""
         return (
-            f"{counts['people']} people: {counts['used']} used{visits}, {counts['not_selected']} "
-            "not "
-            f"selected, {counts['excluded']} excluded" + (f" ({why})" if why else "")
+            f"{counts['people']} people: {counts['used']} used{visits}, {apart}"
+            f"{counts['not_selected']} not selected, {counts['excluded']} excluded"
+            + (f" ({why})" if why else "")
         )
 
 
@@ -88,9 +91,20 @@ def build_cohort(
     everyone = sorted(set(participants.index).union(*(each.ids for each in found.values())))
 
     filtered = filtered_out(everyone, participants, selection.where, selection.leave_out)
-    kept = with_labels(participants[~participants.index.isin(list(filtered))], rules)
     exclusions = [not_selected(subject, reason) for subject, reason in filtered.items()]
-    rest = [subject for subject in everyone if subject not in filtered]
+    apart, rest = held_out(participants, rules.held_out), []
+    for subject in (subject for subject in everyone if subject not in filtered):
+        if person_of(subject) in apart:
+            exclusions.append(
+                Exclusion(subject, f"{HELD_OUT}: by hold_out.where", "all", HELD_OUT, False)
+            )
+        else:
+            rest.append(subject)
+    if apart and not participants.index.isin(rest).any():
+        raise StudyError(
+            "params.yaml: hold_out.where holds everyone out, so nobody is left to train on."
+        )
+    kept = with_labels(participants[participants.index.isin(rest)], rules)
     members, unwanted = choose_members(rest, kept, found, blocks, rules, needed)
     exclusions += unwanted
     alike = []

@@ -17,6 +17,9 @@ from adgraph.rows import person_of, visit_of_row
 _NOT_SELECTED, IN_NO_TASK = "not selected", "is in no task on their features"
 
 
+HELD_OUT = "held out"
+
+
 def of_task(task: str) -> str:
     return f"task {task}"
 
@@ -29,6 +32,7 @@ class Rules:
     the names of its other tasks. `needed` names the columns that a subject cannot do without. A
     `registry` lists people whether or not they were scanned, so those without features are no loss.
     `use_head_size` names feature sets. Someone must have a value in each column of `present`.
+    Those with a value in `held_out` are only there to test the final models.
     """
 
     selection: Selection
@@ -39,6 +43,7 @@ class Rules:
     present: Sequence[str] = ()
     outcomes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     all_visits: bool = False
+    held_out: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def visit_window(self) -> int | None:

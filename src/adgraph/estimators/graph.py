@@ -1,14 +1,17 @@
 """The graph models, for scikit-learn. As in `sklearn.semi_supervised`, -1 means unlabelled."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from adgraph.estimators.transductive import GraphClassifier
+import numpy as np
+
+from adgraph.estimators.transductive import GraphClassifier, LayeredClassifier
 from adgraph.methods.graph import declared
+from adgraph.methods.interface import Ints
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class IDGCN(GraphClassifier):
+class IDGCN(LayeredClassifier):
     """Interpretable dynamic graph convolutional network (Zhu et al. 2022).
 
     X (n, d) is z-scored, and A is its kNN graph. The learned graph S has rows that sum to 1, with
@@ -33,6 +36,7 @@ class IDGCN(GraphClassifier):
         Whether the convolutions start from X or from X W.
     penalty : "l21" or "l2"
         "l2" puts |W|_F^2 in place of |W|_2,1.
+    {layers}
     {shared}
     feature_importances_ : (d,)
         The norm of each feature's row of W.
@@ -55,7 +59,59 @@ class IDGCN(GraphClassifier):
     _method = declared.IDGCN
 
 
-class GCN(GraphClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class IDGCNPlus(GraphClassifier):
+    """IDGCN's three modules, arranged so that a subject's own signal reaches the output.
+
+    X (n, d) is z-scored. Z = X W + b is a shrunk discriminant in closed form, and S the kNN graph
+    in the learned space, with rows that sum to 1. `fit` learns tau and beta by minimising the mean
+    cross-entropy of exp(tau) (Z + beta S Z) over the training subjects.
+
+    Parameters
+    ----------
+    shrinkage : float
+        How far the covariance is drawn towards the identity. It counts as so many subjects.
+    focus : float
+        From 0 to 1: how much the features that part the classes are favoured.
+    symmetry : float
+        From 0 to 1: how much each feature's effect is shared with its homologue's.
+    homologues : (d,) or None
+        Each column's counterpart in the other hemisphere, or its own place.
+    self_training : float
+        From 0 to 1: the weight of the unlabelled subjects' predicted classes.
+    learning_rate, graph_learning_rate : float
+        Adam's step sizes for tau and for beta.
+    {shared}
+    feature_importances_ : (d,)
+    """
+
+    shrinkage: float = declared.IDGCN_PLUS.defaults["shrinkage"]
+    focus: float = declared.IDGCN_PLUS.defaults["focus"]
+    symmetry: float = declared.IDGCN_PLUS.defaults["symmetry"]
+    homologues: Any = None
+    self_training: float = declared.IDGCN_PLUS.defaults["self_training"]
+    learning_rate: float = declared.IDGCN_PLUS.defaults["learning_rate"]
+    graph_learning_rate: float = declared.IDGCN_PLUS.defaults["graph_learning_rate"]
+    max_epochs: int = declared.IDGCN_PLUS.defaults["max_epochs"]
+    patience: int = declared.IDGCN_PLUS.defaults["patience"]
+
+    _method = declared.IDGCN_PLUS
+
+    def _homologues(self) -> Ints:
+        own = np.arange(self.n_features_in_)
+        if self.homologues is None and self.symmetry:
+            raise ValueError("symmetry needs homologues.")
+        pairs = own if self.homologues is None else np.asarray(self.homologues)
+        valid = pairs.dtype.kind in "iu" and np.array_equal(np.sort(pairs), own)
+        if not (valid and np.array_equal(pairs[pairs], own)):
+            raise ValueError(
+                f"homologues must give each of the {len(own)} columns its own place or that of a "
+                "column that names it in turn."
+            )
+        return pairs
+
+
+class GCN(LayeredClassifier):
     """Graph convolutional network (Kipf and Welling 2017).
 
     X (n, d) is z-scored, A is its kNN graph with self-loops, and S = D^-1/2 A D^-1/2. `fit`
@@ -63,6 +119,7 @@ class GCN(GraphClassifier):
 
     Parameters
     ----------
+    {layers}
     {shared}
     """
 
@@ -70,7 +127,7 @@ class GCN(GraphClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GLCN(GraphClassifier):
+class GLCN(LayeredClassifier):
     """Graph learning-convolutional network (Jiang et al. 2019).
 
     X (n, d) is z-scored, A is its kNN graph, and h = X P. The learned graph S has rows that sum to
@@ -85,6 +142,7 @@ class GLCN(GraphClassifier):
         The number of columns of P.
     lambda0, gamma : float
         As above.
+    {layers}
     {shared}
     """
 
@@ -100,7 +158,7 @@ class GLCN(GraphClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AGNN(GraphClassifier):
+class AGNN(LayeredClassifier):
     """Attention-based graph neural network (Thekumparampil et al. 2018).
 
     X (n, d) is z-scored. H = ReLU(X W0) is replaced `steps` times by P H, where P_ij is the softmax
@@ -111,6 +169,7 @@ class AGNN(GraphClassifier):
     ----------
     steps : int
         The number of rounds of attention.
+    {layers}
     {shared}
     """
 

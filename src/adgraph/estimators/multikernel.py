@@ -9,15 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from adgraph.estimators.checks import ClassWeight, check_parameters, encode_labels
-from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.calibration import Calibration, fit_calibration
+from adgraph.methods.interface import Floats, Ints, Mask
 from adgraph.methods.matching.declared import GM_COM
 from adgraph.methods.matching.kernels import fuse
 from adgraph.methods.matching.support_vectors import TOLERANCE, class_scores, classify
 from adgraph.params import Positive
+
+_FOLDS = 5
 
 
 @dataclass(eq=False, repr=False)
@@ -45,6 +50,8 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
         coded 0 and 1. A type of which it keeps nothing leaves its share to the others.
     class_weight : "balanced", None or dict
         Multiplies C for each class.
+    probability : bool
+        Whether `fit` also calibrates `predict_proba`, on five folds. False makes it faster.
     tol : float
         The stopping tolerance, as in `sklearn.svm.SVC`.
 
@@ -64,6 +71,7 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     _: KW_ONLY
     selector: Any = None
     class_weight: ClassWeight = "balanced"
+    probability: bool = True
     tol: Positive = TOLERANCE
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -88,7 +96,15 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
             message = "The SVM did not converge: z-score the features, or lower C."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.coef_, self.intercept_ = fitted.weights[0], fitted.bias[0] - fitted.weights[0] @ mean
+        if self.probability:
+            self._calibration = self._calibrated(features, given, labels, weights)
         return self
+
+    @available_if(lambda self: self.probability)
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The decision values, scaled as they did out of fold. Classes weigh as in `fit`."""
+        scores = self._scores(X)
+        return np.exp(self._calibration.log_probabilities(scores))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """(subjects,), positive for `classes_[1]`; with more classes, (subjects, classes)."""
@@ -98,6 +114,19 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    def _calibrated(self, X: Floats, y: NDArray[Any], labels: Ints, weights: Floats) -> Calibration:
+        """A class of one subject leaves no fold to learn from, and so all probabilities equal."""
+        scores, folds = (
+            np.zeros((len(y), len(self.classes_))),
+            min(_FOLDS, np.bincount(labels).min()),
+        )
+        for train, test in StratifiedKFold(folds).split(X, y) if folds > 1 else ():
+            fitted = clone(self).set_params(probability=False).fit(X[train], y[train])
+            scores[test] = fitted._scores(X[test])
+        found = fit_calibration(scores, labels, weights / weights.mean(), offsets=False)
+        # A slope of 0 would tie everyone, and so part the probabilities from `predict`.
+        return Calibration(found.slope.clip(min=1e-3), found.offsets)
 
     def _scores(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

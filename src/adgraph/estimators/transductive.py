@@ -28,15 +28,24 @@ from adgraph.methods.interface import Compute, Data, Floats, Ints, Mask, Split
 from adgraph.methods.method import Method
 from adgraph.params import Count
 
-_NOT_SETTINGS = ("neighbours", "validation_fraction", "class_weight", "random_state", "device")
+_NOT_SETTINGS = (
+    "neighbours",
+    "validation_fraction",
+    "class_weight",
+    "random_state",
+    "device",
+    "homologues",
+)
 
-_SHARED_DOCS = """
+_LAYER_DOCS = """
     hidden : int
         The number of hidden units.
     dropout : float
         The share of hidden units dropped in training.
     learning_rate, weight_decay : float
         Adam's step size and L2 decay.
+"""
+_SHARED_DOCS = """
     max_epochs, patience : int
         Training stops after `patience` epochs without a lower validation cross-entropy, or at
         `max_epochs`. The best epoch is kept.
@@ -69,10 +78,6 @@ _SHARED_DOCS = """
 class GraphClassifier(ClassifierMixin, BaseEstimator):
     """A graph model in the manner of `sklearn.semi_supervised`."""
 
-    hidden: int = GCN.defaults["hidden"]
-    dropout: float = GCN.defaults["dropout"]
-    learning_rate: float = GCN.defaults["learning_rate"]
-    weight_decay: float = GCN.defaults["weight_decay"]
     max_epochs: int = GCN.defaults["max_epochs"]
     patience: int = GCN.defaults["patience"]
     neighbours: Count | None = None
@@ -85,7 +90,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(_SHARED_DOCS))
+        text = cleandoc(cls.__doc__ or "").replace("{layers}", cleandoc(_LAYER_DOCS))
+        cls.__doc__ = text.replace("{shared}", cleandoc(_SHARED_DOCS))
 
     @ThreadpoolController().wrap(limits=1, user_api="blas")  # The products are small.
     def fit(self, X: ArrayLike, y: ArrayLike, validation_mask: ArrayLike | None = None) -> Self:
@@ -98,7 +104,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         split = self._split(given, validation_mask)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
         features = self.scaler_.transform(features)
-        data = Data(features, len(self.classes_), knn_graph(features, self.neighbours))
+        graph, pairs = knn_graph(features, self.neighbours), self._homologues()
+        data = Data(features, len(self.classes_), graph, homologues=pairs)
         setting = {k: v for k, v in self.get_params().items() if k not in _NOT_SETTINGS}
         fits = self._method.model.fit_grid(
             data, [split], [setting], Compute(self.device, keep_state=True)
@@ -140,6 +147,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
         truth = np.array(np.ravel(y)[labelled].tolist())
         return float(accuracy_score(truth, self.predict(X)[labelled], sample_weight=weights))
 
+    def _homologues(self) -> Ints | None:
+        return None
+
     def _split(self, given: NDArray[Any], validation_mask: ArrayLike | None) -> Split:
         labelled = is_labelled(given)
         self.classes_, labels = encode_labels(given, labelled)
@@ -154,6 +164,16 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"validation_mask leaves no training subject in {untrained}.")
         weights = weights_in_parts(self.class_weight, given, train, validation)
         return Split(labels, train, validation, weights, seed)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LayeredClassifier(GraphClassifier):
+    """A graph model with a hidden layer."""
+
+    hidden: int = GCN.defaults["hidden"]
+    dropout: float = GCN.defaults["dropout"]
+    learning_rate: float = GCN.defaults["learning_rate"]
+    weight_decay: float = GCN.defaults["weight_decay"]
 
 
 def _hold_out(labels: Ints, fraction: float, random: np.random.RandomState) -> Mask:

@@ -22,8 +22,13 @@ class Calibration:
         return log_softmax(self.apply(scores), axis=-1)
 
 
-def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibration:
-    """Platt's softened targets keep the slope finite when the classes do not overlap."""
+def fit_calibration(
+    scores: Floats, labels: Ints, weights: Floats, *, offsets: bool = True
+) -> Calibration:
+    """Platt's softened targets keep the slope finite when the classes do not overlap.
+
+    Without `offsets`, the largest score stays the most probable class.
+    """
     from scipy.optimize import minimize  # slow to import
 
     n_classes = scores.shape[1]
@@ -38,6 +43,6 @@ def fit_calibration(scores: Floats, labels: Ints, weights: Floats) -> Calibratio
         return float(-np.sum(weights[:, None] * targets * logs)), gradient
 
     # A model that is worse than chance gets a slope of 0, and is never turned around.
-    bounds = [(0.0, np.inf)] + [(-np.inf, np.inf)] * n_classes
+    bounds = [(0.0, np.inf)] + [(-np.inf, np.inf) if offsets else (0.0, 0.0)] * n_classes
     x = minimize(loss_and_gradient, np.zeros(1 + n_classes), jac=True, bounds=bounds).x
     return Calibration(x[:1] / unit, x[1:])

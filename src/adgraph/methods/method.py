@@ -47,6 +47,7 @@ class InPaper:
     """A method's part in the paper of its experiment.
 
     Attributes:
+        name: What the paper calls it, if not by its label.
         proposed: It is the experiment's own method.
         ranker: The paper tabulates its top regions.
         stripped: The methods that are this one without some of its parts.
@@ -61,6 +62,7 @@ class InPaper:
     behind: float | None = None
     regions: int | None = None
     scores: Mapping[tuple[str, str], tuple[float, ...]] = field(default_factory=dict)
+    name: str = ""
 
 
 class Method(BaseModel):

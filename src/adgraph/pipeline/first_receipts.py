@@ -20,6 +20,8 @@ _SINCE: dict[str, Any] = {
     "batch": ["site"],
     "all_visits": False,
     "outcomes": {},
+    "held_out": {},
+    "controls": [],
     "predictors": {"leave_out": [], "allow": [], "mri": []},
 }
 _FORMER_IDGCN: dict[str, list[float]] = {"edge_sign": [1], "alpha_start": [0.01]}
@@ -78,6 +80,7 @@ def inputs(step: Step) -> list[str]:
     since: tuple[str, ...] = (
         "/blocks.json",
         "/keys.tsv",
+        "/controls",
         "_software.tsv",
         "_dates.tsv",
         "_longitudinal.tsv",

@@ -9,22 +9,27 @@ from typing import TypeVar
 
 from adgraph.analyses.analysis import Run, Task, Work
 from adgraph.analyses.catalog import EXPERIMENTS
+from adgraph.analyses.final import Final, FinalSettings
 from adgraph.analyses.nested_cv import predicting
 from adgraph.data.members import Rules
 from adgraph.errors import StudyError
-from adgraph.params import NUMBER, Params
+from adgraph.params import HOLD_OUT, NUMBER, Params
 from adgraph.pipeline.settings import Settings
-from adgraph.pipeline.stages.extract import Describe, Read
+from adgraph.pipeline.stages.extract import Describe, OfUsersFiles, Read
 from adgraph.pipeline.stages.graph import Connect, CountEdges
+from adgraph.pipeline.stages.held_out import HeldOut, ReadCohort, SetAside
 from adgraph.pipeline.stages.rank import Rank
 from adgraph.pipeline.stages.report import Report
 from adgraph.pipeline.stages.subset import CountClasses, Join, Prepare
+from adgraph.pipeline.stages.test_model import TestModel
 from adgraph.pipeline.stages.train import Fit, ListRuns
 from adgraph.pipeline.stages.truth import Truth
 from adgraph.pipeline.step import Step
+from adgraph.prediction.reading import Reading
 from adgraph.report.results import Procedure
 from adgraph.sources.adni.measures import made_alike
-from adgraph.sources.catalog import study_sources
+from adgraph.sources.adni.source import Adni
+from adgraph.sources.catalog import OWN_HELD_OUT, HoldOut, study_sources
 from adgraph.sources.simulator.source import Simulator
 
 S = TypeVar("S", bound=Step)
@@ -39,6 +44,10 @@ class Plan:
 
     def of(self, kind: type[S]) -> list[S]:
         return [step for step in self.steps if isinstance(step, kind)]
+
+    @property
+    def readers(self) -> list[OfUsersFiles]:
+        return [step for step in self.steps if isinstance(step, OfUsersFiles)]
 
     def maker(self, path: str) -> Step:
         """The step that writes a result file, or the files of a result folder."""
@@ -62,6 +71,9 @@ def make_plan(settings: Settings) -> Plan:
         parts = list(_parts(task, work, params))
         fits += parts
         runs.append(Run(work.analysis.name, task, work.method, [part.folder for part in parts]))
+    cohorts = _held_out(settings, rules := _rules(settings))
+    tests = list(_tests(fits, cohorts, params))
+    runs += [Run(HOLD_OUT, t.task, t.method, [t.folder], t.name) for t in tests]
     graphs = {
         fit.task.folder: Connect(fit.task, fit.conditions.neighbours) for fit in fits if fit.graph
     }
@@ -72,14 +84,24 @@ def make_plan(settings: Settings) -> Plan:
     steps = [
         *tables,
         Describe(blocks, [step.outputs[0] for step in tables], params.predictors),
-        Join(_rules(settings)),
+        Join(rules),
+        *cohorts,
         *(_preparation(task, settings) for task in tasks),
-        CountClasses(tasks),
+        CountClasses(tasks, [step.outputs[0] for step in cohorts]),
         *graphs.values(),
         CountEdges([step.task for step in graphs.values()]),
         *fits,
+        *tests,
         ListRuns(runs),
-        Rank(tasks, runs, params.confounds, params.top_regions, params.seed, params.data.simulated),
+        Rank(
+            tasks,
+            runs,
+            params.confounds,
+            params.top_regions,
+            params.seed,
+            params.data.simulated,
+            params.class_weights,
+        ),
         Report(tasks, runs, Procedure.of(params, settings.analyses)),
     ]
     return Plan(settings, steps)
@@ -107,7 +129,25 @@ def _rules(settings: Settings) -> Rules:
         present,
         {name: own for name, own in others.items() if own},
         params.data.all_visits,
+        params.section(HoldOut).where,
     )
+
+
+def _held_out(settings: Settings, rules: Rules) -> list[HeldOut]:
+    params, own, needs = settings.params, settings.params.section(HoldOut), settings.needs
+    reading = Reading(
+        {name: (each.key, each.model_dump()) for name, each in settings.feature_sets.items()},
+        params.section(Adni),
+        params.outcomes,
+        needs.spreads,
+        numeric=[name for name in params.confounds.regress if name not in ("sex", "head_size")],
+        text=params.confounds.batch * params.confounds.harmonise,
+    )
+    others: list[HeldOut] = [
+        ReadCohort(name, each.other_people, each.like(params.data), reading)
+        for name, each in own.cohorts.items()
+    ]
+    return [SetAside(OWN_HELD_OUT, False, rules), *others] if own.where else others
 
 
 def _preparation(task: Task, settings: Settings) -> Prepare:
@@ -131,7 +171,17 @@ def _preparation(task: Task, settings: Settings) -> Prepare:
         own,
         params.visit_window,
         first_only,
+        params.section(FinalSettings).controls,
     )
+
+
+def _tests(fits: list[Fit], cohorts: list[HeldOut], params: Params) -> Iterator[TestModel]:
+    """Each final model on each cohort, as it is and then adapted."""
+    finals = [fit for fit in fits if isinstance(fit.analysis, Final)]
+    controls = dict.fromkeys([0, params.section(HoldOut).adapt_on])
+    for cohort, adapt_on, fit in product(cohorts, controls, finals):
+        own = (cohort.name, cohort.other_people, adapt_on, params.seed * bool(adapt_on))
+        yield TestModel(fit.task, fit.method, fit.folder, *own)
 
 
 def _all_work(settings: Settings) -> Iterator[tuple[Task, Work]]:

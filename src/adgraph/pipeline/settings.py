@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, create_model
 from ruamel.yaml import YAML
@@ -16,11 +16,12 @@ from ruamel.yaml.error import YAMLError
 
 from adgraph.analyses.analysis import Analysis, Task
 from adgraph.analyses.catalog import ANALYSES, EXPERIMENTS
+from adgraph.analyses.final import FinalSettings
 from adgraph.errors import Problems, StudyError
 from adgraph.methods.baselines.declared import own_estimator
 from adgraph.methods.catalog import METHODS
 from adgraph.methods.method import Method
-from adgraph.params import MEASURED, Needs, Params, S, as_list, distinct
+from adgraph.params import HOLD_OUT, MEASURED, Needs, Params, S, as_list, distinct
 from adgraph.sources import catalog as sources
 from adgraph.sources.source import FeatureSet
 
@@ -90,7 +91,7 @@ def validated(kind: type[S], written: Any) -> S:
 def resolve(written: Any) -> Settings:
     params = validated(SCHEMA, written)
     problems, sets, methods = Problems(_contradictions(params)), sources.feature_sets(params), {}
-    chosen = [name for name in EXPERIMENTS if name in (params.experiments or EXPERIMENTS)]
+    chosen = [name for name in EXPERIMENTS if name in params.experiments] or list(EXPERIMENTS)
     tasks = []
     for name in chosen if sets else ():
         with problems.gathered():
@@ -125,7 +126,8 @@ def _with_methods(tasks: list[Task], methods: dict[str, Method], params: Params)
     tasks = [task for task in tasks if any(_runs_on(task, each) for each in methods.values())]
     running = {task.experiment for task in tasks}
     problems = Problems()
-    for name in params.experiments or (() if tasks else sorted(served)):
+    named = [name for name in params.experiments if name != HOLD_OUT]
+    for name in named or (() if tasks else sorted(served)):
         if name not in served:
             problems.append(f"params.yaml: experiments names {name}, but no method is for it.")
         elif name not in running:
@@ -140,8 +142,13 @@ def _with_methods(tasks: list[Task], methods: dict[str, Method], params: Params)
 def _contradictions(params: Params) -> Iterator[str]:
     yield from (f"params.yaml: {problem}" for problem in sources.contradictions(params))
     for name in params.experiments:
-        if name not in EXPERIMENTS:
-            yield _unknown(f"the experiment {name}", name, EXPERIMENTS)
+        if name not in (known := [*EXPERIMENTS, HOLD_OUT]):
+            yield _unknown(f"the experiment {name}", name, known)
+    if (primary := params.primary_method) and primary not in params.methods:
+        yield f"params.yaml: primary_method is {primary}, which is not under methods."
+    held = params.section(sources.HoldOut)
+    if (held.where or held.cohorts) and not params.section(FinalSettings).freeze:
+        yield "params.yaml: hold_out tests the final models, so set final_models.freeze: true."
     if {"label", "site", params.data.label} & set(params.confounds.regress):
         yield "params.yaml: confounds.regress may hold neither the label nor site (see harmonise)."
     if params.data.all_visits and params.data.visit:
@@ -191,7 +198,8 @@ def _explain(error: ValidationError, *within: str) -> Iterator[str]:
             task = next((MEASURED[key] for key in fault["loc"] if key in MEASURED), None)
             section: Any = task or SCHEMA
             for key in () if task else keys[:-1]:
-                section = section.model_fields[key].annotation
+                named = get_args(section)  # as the cohorts are, by the user
+                section = named[-1] if named else section.model_fields[key].annotation
             yield _unknown(where, keys[-1], section.model_fields)
         elif fault["type"] == "missing":
             yield f"params.yaml: {where} is missing."

@@ -9,11 +9,11 @@ from adgraph.analyses.fitting.model_files import Description
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.data.assembly import with_facts_of
 from adgraph.data.block import Block, Column
-from adgraph.data.checks import in_another_unit, unusable
+from adgraph.data.checks import Failure, in_another_unit, unusable
 from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
+from adgraph.data.visits import other_dates
 from adgraph.errors import StudyError
-from adgraph.sources.source import FeatureSet
 
 # A value is far off if it is this many times the usual, or a fraction, or this many SDs away.
 _TIMES, _SDS, _FEWEST_TO_JUDGE = 8, 6, 5
@@ -23,7 +23,6 @@ def model_features(
     model: Description,
     preparation: Preparation,
     blocks: Sequence[Block],
-    kinds: Mapping[str, FeatureSet],
     found: Mapping[str, Extraction],
     people: pd.DataFrame,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
@@ -35,10 +34,13 @@ def model_features(
     for block in (block for block in blocks if block.name in found):
         each, design = found[block.name], designs[block.name]
         _check_fit(model, block, each)
-        read = each.block or kinds[block.name].block().select(each.features.columns)
+        read = each.block
+        assert read
         own = people.loc[each.features.index]
         sized = read.essential and (design.head_size_correction or "head_size" in needed)
         failed = unusable(each, read, own, model.usual_head_size if sized else None)
+        late = other_dates(own, each.visits | each.dates, model.window_days)
+        failed = {s: Failure("of another date", why) for s, why in late.items()} | failed
         own = with_scan_facts(own.drop(index=list(failed)), each, read)
         covariates = with_facts_of(covariates, own, each, read)
         features = design.features(each.features.loc[own.index], own, block)

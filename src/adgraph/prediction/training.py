@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.frozen import Frozen
 from adgraph.analyses.fitting.model_files import Description
 from adgraph.data.identity import match_key, split_id
 from adgraph.data.stored import read_rows
 from adgraph.data.visits import row_weights
 from adgraph.files import read_json
 from adgraph.gaps import mean_of_known
+from adgraph.prediction.saved import SavedModel
 from adgraph.rows import person_of
 
 
@@ -23,6 +23,7 @@ class TrainingPeople:
     keys: frozenset[str]
     features: pd.DataFrame
     complete: bool
+    families: frozenset[str]
 
     def named(self, ids: pd.Index, pattern: str | None) -> list[bool]:
         """An ID also counts as the study would read it, by its `pattern`."""
@@ -32,12 +33,14 @@ class TrainingPeople:
         ]
 
 
-def training_people(
-    folder: Path, model: Description, frozen: Frozen, listed: list[str]
-) -> TrainingPeople:
-    """A model of format 1 has its people `listed`. Later ones leave that to their study."""
-    covariates = frozen.preparation.adjustment.covariates
-    table = _task_table(folder, model).reindex(columns=[*model.features, *covariates])
+def training_people(saved: SavedModel) -> TrainingPeople:
+    """A model of format 1 lists its people. Later ones leave that to their study."""
+    folder, model, frozen = saved.folder, saved.description, saved.frozen
+    listed = read_json(folder / "model.json").get("training_people", [])
+    covariates = [*frozen.preparation.adjustment.covariates, "family"]
+    table = _task_table(folder, model).reindex(
+        columns=list(dict.fromkeys([*model.features, *covariates]))
+    )
     features, people = table[model.features].astype(float), set(map(person_of, table.index))
     # The study may have changed since, or be another one that the model was copied into. Only the
     # model's own people have z-scores that average 0.
@@ -50,7 +53,7 @@ def training_people(
         )
     )
     keys = frozenset([*listed, *map(match_key, people)])
-    return TrainingPeople(keys, features, bool(complete))
+    return TrainingPeople(keys, features, bool(complete), frozenset(table["family"].dropna()))
 
 
 def _task_table(folder: Path, model: Description) -> pd.DataFrame:

@@ -1,72 +1,113 @@
 """Scores on the new subjects whose labels are known, with an account of everyone else."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from adgraph.analyses.fitting.model_files import Description
+from adgraph.analyses.fitting.normative import COVARIATES
 from adgraph.analyses.fitting.probabilities import probability_metrics
 from adgraph.data.block import Block
 from adgraph.data.checks import identifying
+from adgraph.data.dataset import Dataset
 from adgraph.data.lookalikes import look_alikes, same_scans
-from adgraph.data.outcome import FEWEST_AT_RISK, Classes
+from adgraph.data.outcome import FEWEST_AT_RISK, Classes, Outcome
 from adgraph.data.outcome_columns import outcome_of
-from adgraph.data.visits import people_of, person_weights
+from adgraph.methods.interface import Floats
 from adgraph.prediction.new_subjects import NewSubjects
+from adgraph.prediction.saved import SavedModel
 from adgraph.prediction.training import TrainingPeople
-from adgraph.rows import person_of
+from adgraph.rows import person_of, visit_of_row
+from adgraph.scoring.pooled import intervals
 from adgraph.scoring.yardsticks import judged
 
 _UNKNOWN = (
     "may be a training subject, as the model is away from the study that has their IDs (if none "
     "of these people was in training, pass --other-people)"
 )
+IN_TRAINING = "a training subject"
 
 
 @dataclass(frozen=True)
 class Validation:
-    """`reasons` say, by ID, why each person given is not among the `n` of the `metrics`."""
+    """`reasons` say, by ID, why each person given is not among those `tested`.
 
-    metrics: dict[str, float]
+    `shown` has the probabilities, the number or the risk of each who is.
+    """
+
     reasons: dict[str, str]
+    tested: Dataset | None = None
+    shown: Floats = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        if not (tested := self.tested):
+            return {}
+        outcome, weights = tested.outcome, tested.weights
+        if isinstance(outcome, Classes):
+            metrics = probability_metrics(outcome.labels, self.shown, people=weights)
+        else:
+            metrics = judged(outcome, self.shown, weights)
+        metrics |= intervals(tested, self.shown, weights, trained=False)
+        return {"n": len(set(tested.people))} | {k: v for k, v in metrics.items() if np.isfinite(v)}
+
+    @property
+    def why_none(self) -> str:
+        reasons = "; ".join(
+            f"{why} ({n})" for why, n in Counter(self.reasons.values()).most_common(3)
+        )
+        return f"nobody can be tested: {reasons or 'the cohort lacks the outcome'}"
 
 
 def validate(
     subjects: NewSubjects,
-    model: Description,
+    model: SavedModel,
     predicted: pd.DataFrame,
     in_training: pd.Series,
     training: TrainingPeople,
     other_people: bool,
 ) -> Validation:
-    """`other_people` is the user's word that nobody was in training. Their scans overrule it."""
     if not subjects.has_labels:
-        return Validation({}, {})
+        return Validation({})
+    own, people = model.description, subjects.covariates
     reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
-    reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
-    rest = subjects.features.drop(index=list(reasons), errors="ignore")
-    for block in subjects.blocks:
+    controls = people.index[people.index.map(person_of).isin(subjects.controls)]
+    reasons |= dict.fromkeys(controls, "a control on whom the model was adapted")
+    if "family" in people and not other_people:
+        related = people.index[people["family"].isin(training.families)]
+        reasons |= dict.fromkeys(related, "a relative of a training subject")
+    reasons |= dict.fromkeys(in_training.index[in_training], IN_TRAINING)
+    rest = subjects.as_read.drop(index=list(reasons), errors="ignore")
+    for block in model.blocks:
         reasons |= _repeats(rest, training.features, block)
     truth = subjects.truth.drop(list(reasons), errors="ignore")
+    outcome: Outcome
     if not (training.complete or other_people):  # a model alone misses its people's other scans
-        return Validation({}, reasons | dict.fromkeys(truth.index, _UNKNOWN))
-    scores, numbers = predicted.loc[truth.index].to_numpy(), people_of(truth.index)
-    people = len(set(numbers))
-    if model.measured and people >= FEWEST_AT_RISK:
-        horizon = {"horizon": model.horizons[0]} if model.horizons else {}
-        outcome = outcome_of(truth, model.task, model.measured.model_copy(update=horizon))
-        metrics = judged(outcome, scores, outcome.weights(numbers))
-    elif model.measured:
+        return Validation(reasons | dict.fromkeys(truth.index, _UNKNOWN))
+    if own.measured and len(set(map(person_of, truth.index))) >= FEWEST_AT_RISK:
+        horizon = {"horizon": own.horizons[0]} if own.horizons else {}
+        outcome = outcome_of(truth, own.task, own.measured.model_copy(update=horizon))
+    elif own.measured:
         why = f"fewer than {FEWEST_AT_RISK} people have the outcome"
-        return Validation({}, reasons | dict.fromkeys(truth.index, why))
-    elif absent := [name for name in model.classes if name not in set(truth["label"])]:
+        return Validation(reasons | dict.fromkeys(truth.index, why))
+    elif absent := [name for name in own.classes if name not in set(truth["label"])]:
         why = f"nobody of the class {' or '.join(absent)} is there to compare with"
-        return Validation({}, reasons | dict.fromkeys(truth.index, why))
+        return Validation(reasons | dict.fromkeys(truth.index, why))
     else:
-        labels = Classes.of(truth["label"], model.classes).labels
-        metrics = probability_metrics(labels, scores, people=person_weights(numbers))
-    return Validation({"n": people} | {k: v for k, v in metrics.items() if np.isfinite(v)}, reasons)
+        outcome = Classes.of(truth["label"], own.classes)
+    tested = _dataset(people.loc[truth.index], outcome)
+    return Validation(reasons, tested, predicted.loc[truth.index].to_numpy())
+
+
+def _dataset(people: pd.DataFrame, outcome: Outcome) -> Dataset:
+    people = people.rename_axis("participant_id")
+    persons = people.index.to_series().map(person_of)
+    families = "family " + people.reindex(columns=["family"])["family"].astype("str")
+    keys = pd.DataFrame(
+        {"visit": people.index.map(visit_of_row), "group": families.fillna(persons)}
+    )
+    return Dataset(keys, (), people[[]], people.filter(COVARIATES), outcome)
 
 
 def _repeats(new: pd.DataFrame, training: pd.DataFrame, block: Block) -> dict[str, str]:

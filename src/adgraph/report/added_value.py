@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from adgraph.analyses.added_value import MRI
 from adgraph.analyses.analysis import Task
+from adgraph.methods.fusion.declared import FUSION
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Plot, Table
 from adgraph.report.figures.style import ACCENT, GREY, INK, WIDTH, wrapped
@@ -37,6 +38,27 @@ def finding(results: Results) -> Blocks:
     if items:
         what, unit = "MRI" if has_mri else "each block", wording.metric_words(metric)
         yield Items(f"What {what} adds, in points of {unit} with 95% confidence intervals", items)
+
+
+def clauses(results: Results, task: str) -> list[str]:
+    """What MRI adds, for the task's opening sentence."""
+    metric = wording.metric_words(results.yardstick.added)
+    for row in records(results.rows("blocks", task=task, block=MRI).dropna(subset="alone")):
+        own, gains = _task(results, task), []
+        if np.isfinite(row.demographics):
+            gains.append((_beyond(row), results.demographics(own)))
+        if not all(block.mri for block in results.used[own.folder]):
+            gains.append((row, "all the other measures"))
+        added = (
+            f"{wording.with_interval(gain.added, gain)} to {others}"
+            + ", which is no clear gain" * (not gain.ci_low > 0)
+            for gain, others in gains
+        )
+        return [
+            f"in points of {results.label(FUSION.name)}’s {metric}, MRI added "
+            f"{', and '.join(added)}"
+        ] * bool(gains)
+    return []
 
 
 def figure(results: Results) -> Blocks:
@@ -82,17 +104,20 @@ def table(results: Results) -> Blocks:
     yield from Table.of(
         "blocks",
         "What each block adds",
-        f"Fusion's {wording.METRIC_NAMES[yardstick.added]} in %, with paired 95% confidence "
-        f"intervals. {_WHO} Its weight is its share of the kernel in the model of all blocks. A "
-        f"model without the block counts as no worse than {100 * yardstick.nothing:g}.{beyond}",
+        f"Fusion's {wording.METRIC_NAMES[yardstick.added]} in %, with 95% confidence "
+        f"intervals, which are paired for what is added. {_WHO} Its weight is its share of the "
+        "kernel in the model of all blocks. A model without the block counts as no worse than "
+        f"{100 * yardstick.nothing:g}.{beyond}",
         [
             {
                 "Task": row.task,
                 "Block": _label(results, row.block),
                 "People": wording.cell_count(row.people),
                 "Weight (%)": wording.number(100 * row.weight, 0),
-                "Alone": percent(row.alone),
-                "All others": percent(row.without),
+                "Alone": wording.with_interval(row.alone, wording.interval_of(row, "alone")),
+                "All others": wording.with_interval(
+                    row.without, wording.interval_of(row, "without")
+                ),
                 "Added to them": wording.with_interval(row.added, row),
             }
             | (

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from adgraph.atlases.atlas import Region
 from adgraph.atlases.catalog import ATLASES
+from adgraph.atlases.ventricles import with_ventricles
 from adgraph.data.block import Column, Measure
 from adgraph.methods.interface import Floats, Ints
 
@@ -44,7 +45,7 @@ def by_measure(values: Mapping[Column, float]) -> list[tuple[Measure, dict[Colum
     """
     groups: dict[tuple[Measure, bool], dict[Column, float]] = {}
     for column, value in values.items():
-        if column.atlas and ATLASES[column.atlas].image and _region(column).number:
+        if column.atlas and ATLASES[column.atlas].image and label_of(column):
             groups.setdefault((column.measure, _region(column).on_surface), {})[column] = value
     pictures = [(measure, own) for (measure, _), own in groups.items()]
     return sorted(pictures, key=lambda picture: picture[0].name, reverse=True)
@@ -53,7 +54,7 @@ def by_measure(values: Mapping[Column, float]) -> list[tuple[Measure, dict[Colum
 def label_values(values: Mapping[Column, float]) -> Floats:
     """A table from label to value, for features of one measure. It is NaN for other labels."""
     table = np.full(_LABELS, np.nan, np.float32)
-    table[[_region(column).number or 0 for column in values]] = list(values.values())
+    table[list(map(label_of, values))] = list(values.values())
     return table
 
 
@@ -62,12 +63,23 @@ def label_volume(atlas: str) -> Nifti1Image:
     load = ATLASES[atlas].image
     assert load
     image = load()
-    return Nifti1Image(np.asarray(image.dataobj).astype(np.int16), image.affine)
+    image = Nifti1Image(np.asarray(image.dataobj).astype(np.int16), image.affine)
+    regions = ATLASES[atlas].regions
+    sketched = any(region.sketched for region in regions.values())
+    return with_ventricles(image, _template(), regions) if sketched else image
+
+
+def label_of(column: Column) -> int:
+    return _region(column).number or _region(column).sketched or 0
 
 
 def views_of(column: Column) -> list[View]:
     """The views that show this feature and the others of its measure."""
     return (_surface_views if _region(column).on_surface else _slice_views)(column.atlas)
+
+
+def small_views_of(column: Column) -> list[View]:
+    return [View(v.caption, v.labels[::2, ::2], v.light[::2, ::2]) for v in views_of(column)]
 
 
 def note_on(column: Column) -> str:
@@ -90,18 +102,22 @@ def axial_slice(image: Nifti1Image, level: float) -> NDArray[Any]:
 
 
 @cache
-def _slice_views(atlas: str) -> list[View]:
+def _template() -> Nifti1Image:
     stored = Nifti1Image.from_filename(
         _NILEARN / "mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
     )
-    template = Nifti1Image(np.asarray(stored.dataobj), stored.affine)
+    return Nifti1Image(np.asarray(stored.dataobj), stored.affine)
+
+
+@cache
+def _slice_views(atlas: str) -> list[View]:
     views = []
     for level in ATLASES[atlas].levels:
-        brain = axial_slice(template, level) / 255
+        brain = axial_slice(_template(), level) / 255
         light = np.where(brain > 0, 0.35 + 0.62 * brain, 1)
         labels = axial_slice(label_volume(atlas), level)
         labels, light = (picture.repeat(2, axis=0).repeat(2, axis=1) for picture in (labels, light))
-        views.append(View(f"z = {level}".replace("-", "−"), labels, light))
+        views.append(View(f"{level} mm".replace("-", "−"), labels, light))
     return views
 
 

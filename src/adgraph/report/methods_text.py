@@ -1,15 +1,20 @@
 """A methods section, written from the settings that the study ran with."""
 
 import platform
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from adgraph.analyses.analysis import Run, Task
+from adgraph.analyses.final import FinalSettings
 from adgraph.analyses.label_ratio import LabelRatioSettings
 from adgraph.analyses.multimodal import MultimodalSettings
 from adgraph.analyses.nested_cv import NestedCvSettings
-from adgraph.params import CLASS, EVENT, NUMBER
+from adgraph.data.outcome_columns import in_years
+from adgraph.params import CLASS, EVENT, HOLD_OUT, NUMBER
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Items, Text
+from adgraph.report.primary import primaries
 from adgraph.report.results import Results
 from adgraph.report.wording import counted, listed
 from adgraph.scoring import confound_check
@@ -49,6 +54,9 @@ def methods(results: Results) -> Blocks:
         "played no part in scaling, selection, stopping, tuning or ranking. "
         + _corrections(results)
     )
+    yield Text(_participants(results), "Participants and outcomes.")
+    if own := primaries(results):
+        yield Text(_primary(results, own), "Primary method.")
     if results.runs("multimodal"):
         yield Text(_multimodal(results), "All blocks.")
     if results.runs("label-ratio"):
@@ -61,9 +69,80 @@ def methods(results: Results) -> Blocks:
         yield Text(_NUMBERS, "Continuous outcomes.")
     if results.procedure.visit_window is not None:
         yield Text(_visits(results), "Visits.")
+    if results.runs("frozen"):
+        yield Text(_final_models(results), "Final models.")
+    if results.runs(HOLD_OUT):
+        yield Text(_held_out(results), "Held-out cohorts.")
     if further := " ".join(_further_tests(results)):
         yield Text(further, "Further tests.")
     yield Text(_statistics(results), "Statistics.")
+
+
+def _participants(results: Results) -> str:
+    tasks = {task.name: task for task in results.all_tasks}.values()
+    outcomes = "; ".join(f"{task.name}, {_outcome(results, task)}" for task in tasks)
+    withheld = dict.fromkeys(name for names in results.withheld.values() for name in names)
+    return (
+        "Everyone in the inputs who had an outcome and usable features took part, and no sample "
+        "size was calculated. People were excluded for features that were unreadable, out of "
+        "range, in another unit or a copy of someone else's, and for a label from another visit. "
+        "Relatives, and brains that looked like one person's, stayed on one side of every split. "
+        f"The outcomes were: {outcomes}."
+    ) + (
+        f" The diagnosis rests on {listed(withheld)}, which did not predict it." if withheld else ""
+    )
+
+
+def _outcome(results: Results, task: Task) -> str:
+    if task.kind == CLASS:
+        return " against ".join(task.classes)
+    horizon = f"scored at {in_years(results.horizon(task.name))}" if task.kind == EVENT else ""
+    return f"a {task.kind} {horizon}".strip()
+
+
+def _primary(results: Results, runs: list[Run]) -> str:
+    tasks = defaultdict(list)
+    for run in runs:
+        tasks[f"{run.method.label} ({wording.lower_first(wording.ANALYSES[run.analysis])})"].append(
+            run.task.name
+        )
+    which = "; ".join(f"{method} in {listed(names)}" for method, names in tasks.items())
+    classes = (
+        " The predicted class was that with the highest score, which for two classes is a "
+        "threshold of 50% on the probability. For calibration and decision curves, probabilities "
+        "were moved from the class shares that they assume to those of the people tested."
+    )
+    return (
+        f"It followed from the settings and from no result, and was {which}. Its calibration was "
+        "judged on each person's mean prediction over the repeats, in groups and by the slope and "
+        "intercept of a regression of the outcome on it, with Wald's intervals. Net benefit is "
+        "that of Vickers and Elkin (2006). Scores were also given by age, sex and site, and no "
+        "step was taken to make them equal."
+    ) + classes * any(run.task.classes for run in runs)
+
+
+def _final_models(results: Results) -> str:
+    return (
+        "Each was tuned and then refitted on all of its task's people. The same procedure was "
+        f"cross-validated in {results.procedure.section(FinalSettings).folds} folds, and any "
+        "probabilities were calibrated on those predictions by Platt scaling. A model whose "
+        "predictions there did not clearly beat chance gives everyone the same answer."
+    )
+
+
+def _held_out(results: Results) -> str:
+    adapted = (
+        f" Each model was also tested after {results.procedure.adapt_on} controls of each site, "
+        "drawn by chance, had adapted it: their mean difference from the study's norms for age, "
+        "sex and head size was shrunk within each block, and taken off the other people's imaging "
+        "features."
+    )
+    return (
+        "These people took no part in any fit, scaling or choice, and were predicted once by the "
+        "final models. Anyone who had the ID or the family of a training subject, or a brain like "
+        "theirs, was not tested. The intervals use the variance over people of each person's part "
+        "in the score, and hold for the model as it was fitted."
+    ) + adapted * bool(results.procedure.adapt_on)
 
 
 def _visits(results: Results) -> str:
@@ -107,6 +186,9 @@ def departures(results: Results) -> Blocks:
             "Convolutional Networks for Alzheimer's Disease analysis. Information Fusion.",
             "Liu F, Suk H-I, Wee C-Y, Chen H, Shen D (2013). High-order graph matching based "
             "feature selection for Alzheimer's disease identification. MICCAI.",
+            "Collins GS, Moons KGM, Dhiman P, et al. (2024). TRIPOD+AI statement. BMJ 385:e078378.",
+            "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for evaluating "
+            "prediction models. Medical Decision Making 26.",
             "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
             "Machine Learning 52.",
             "Tsamardinos I, Greasidou E, Borboudakis G (2018). Bootstrapping the out-of-sample "

@@ -1,9 +1,8 @@
 """What was found of a number or of a time to an event, in words and in tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from adgraph.analyses.analysis import Task
+from adgraph.analyses.analysis import Run
 from adgraph.analyses.catalog import EXPERIMENTS
 from adgraph.data.labels import standard_label
 from adgraph.data.members import of_task
@@ -17,8 +16,10 @@ from adgraph.data.outcome_columns import (
 from adgraph.params import EVENT
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
+from adgraph.report.primary import primaries
 from adgraph.report.results import Results
-from adgraph.report.wording import METRIC_NAMES, percent, records
+from adgraph.report.tables.scores import score_cells
+from adgraph.report.wording import percent, records
 from adgraph.rows import person_of
 from adgraph.scoring.agreement import EVERYONE
 
@@ -32,28 +33,23 @@ _CAPTIONS = {
 
 
 def finding(results: Results) -> Blocks:
-    for name in dict.fromkeys(task.name for task in results.all_tasks):
-        method = results.featured(name)
-        rows = results.rows("overall", experiment=list(EXPERIMENTS), task=name, method=method)
-        for row in records(rows)[-1:]:
-            [task] = (each for each in results.tasks(row.experiment) if each.name == name)
-            yield Text(" ".join(_sentences(results, task, row)), f"{name}.")
+    for run in (run for run in primaries(results) if run.task.measured):
+        yield Text(" ".join(_sentences(results, run)), f"{run.task.name}.")
 
 
-def _sentences(results: Results, task: Task, row: Any) -> Iterator[str]:
-    key = {"experiment": row.experiment, "task": row.task}
+def _sentences(results: Results, run: Run) -> Iterator[str]:
+    task = run.task
     yield f"{describe_outcome(results.datasets[task.folder])}."
-    score = f"{results.label(row.method)} has {wording.a_score(row.metric, row.mean, row)}"
-    for error in records(results.rows("scores", **key, method=row.method, metric="mae")):
-        score += f", and a mean absolute error of {wording.figure('mae', error.mean, error)}"
-    yield f"{score}."
-    for other in records(results.rows("overall", **key)):
-        if other.method != row.method and results.methods[other.method].inputs == "demographics":
+    for other in records(results.rows("overall", experiment=task.experiment, task=task.name)):
+        if (
+            other.method != run.method.name
+            and results.methods[other.method].inputs == "demographics"
+        ):
             yield (
                 f"{wording.upper_first(results.demographics(task, ('age', 'sex')))} alone: "
-                f"{percent(other.mean)}%."
+                f"{wording.a_score(other.metric, other.mean, other)}."
             )
-    for whole in records(results.rows("calibration", **key, method=row.method, group=EVERYONE)):
+    for whole in records(results.rows_of(run, "calibration", group=EVERYONE)):
         if task.kind == EVENT:
             yield (
                 f"The mean predicted risk by the horizon is {percent(whole.predicted)}%, and the "
@@ -99,45 +95,15 @@ def fixed_horizon(results: Results) -> Blocks:
 def scores(results: Results) -> Blocks:
     yield from Table.of(
         "scores",
-        "Scores on people whom the models had not seen",
+        "Scores of every method",
         f"Means over the test folds, with 95% confidence intervals. {_CAPTIONS[results.metric]}",
         [
-            _key(results, row)
-            | {
-                METRIC_NAMES[own.metric] + wording.in_percent(own.metric): wording.figure(
-                    own.metric, own.mean, own
-                )
-                for own in records(
-                    results.rows(
-                        "scores", experiment=row.experiment, task=row.task, method=row.method
-                    )
-                )
-            }
-            | {"Above chance": wording.verdict(row.p_chance_holm)}
-            for row in records(results.rows("overall"))
+            {"Task": f"{row.task}, {wording.lower_first(wording.ANALYSES[row.experiment])}"}
+            | {"Method": results.label(row.method)}
+            | score_cells(
+                results.rows("scores", experiment=row.experiment, task=row.task, method=row.method)
+            )
+            | {"Above chance": wording.verdict(wording.beats_chance(row))}
+            for row in records(results.rows("overall", experiment=list(EXPERIMENTS)))
         ],
     )
-
-
-def frozen(results: Results) -> Blocks:
-    yield from Table.of(
-        "frozen_models",
-        "Validation of the frozen models",
-        "These are the models that adgraph predict uses. Each subject was scored by a model that "
-        "was tuned and fitted on other folds, and the folds were pooled.",
-        [
-            _key(results, row)
-            | {
-                METRIC_NAMES[name] + wording.in_percent(name): wording.figure(
-                    name, getattr(row, name)
-                )
-                for name in results.yardstick.metrics
-            }
-            for row in records(results.rows("frozen"))
-        ],
-    )
-
-
-def _key(results: Results, row: Any) -> dict[str, str]:
-    task = f"{row.task}, {wording.ANALYSES[row.experiment]}"
-    return {"Task": task, "Method": results.label(row.method)}

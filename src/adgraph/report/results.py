@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -14,14 +14,14 @@ from adgraph.data.block import Block, Column
 from adgraph.data.dataset import Dataset
 from adgraph.data.labels import standard_label
 from adgraph.methods.catalog import METHODS
-from adgraph.methods.fusion.declared import FUSION
 from adgraph.methods.method import Method
 from adgraph.params import CLASS, Confounds, Params, S
-from adgraph.report.wording import listed
+from adgraph.report.wording import listed, upper_first
 from adgraph.rows import person_of
 from adgraph.scoring.diagnostics import DIAGNOSTICS
 from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
 from adgraph.sources.adni.source import Adni
+from adgraph.sources.catalog import ADAPTED, OWN_HELD_OUT, HoldOut
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -32,6 +32,7 @@ class Procedure:
     """The settings that the report states. None of them can hold a path or an ID.
 
     `mci_years` is the horizon of MCIp and MCIn, where adgraph has made those labels.
+    `tasks` and `methods` are in the order of params.yaml. `held_out` is its `hold_out.where`.
     """
 
     simulated: bool
@@ -43,6 +44,11 @@ class Procedure:
     sections: Mapping[str, Any]
     visit_window: int | None = None
     mci_years: float | None = None
+    primary: str | None = None
+    tasks: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    held_out: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    adapt_on: int = 0
 
     @classmethod
     def of(cls, params: Params, analyses: Iterable[type[Analysis]]) -> Self:
@@ -57,6 +63,11 @@ class Procedure:
             sections,
             params.visit_window,
             mci_years,
+            params.primary_method,
+            list(params.tasks),
+            list(params.methods),
+            params.section(HoldOut).where,
+            params.section(HoldOut).adapt_on,
         )
 
     def section(self, kind: type[S]) -> S:
@@ -82,7 +93,8 @@ class Results:
         blocks, provenance: By feature set.
         participants: Those who have features, whether or not a task uses them.
         datasets, withheld: By the task's folder: its dataset, and the scores that were left out as
-            they define the diagnosis.
+            they define the diagnosis. A held-out cohort's dataset is under its run's folder.
+        not_tested: By that folder, the reason for each of its other people.
         lacking: Likewise, the number of people who were left out for having none of its features.
         planted: The feature columns to which the simulator gave atrophy.
     """
@@ -98,6 +110,7 @@ class Results:
     counts: Mapping[str, Any]
     blocks: Mapping[str, Block]
     datasets: Mapping[str, Dataset]
+    not_tested: Mapping[str, pd.DataFrame]
     withheld: Mapping[str, Sequence[str]]
     lacking: Mapping[str, int]
     provenance: Mapping[str, Mapping[str, Any]]
@@ -146,11 +159,17 @@ class Results:
         known = self.datasets[task.folder].covariates.filter(list(names)).nunique() > 1
         return listed(known.index[known]) if known.any() else ""
 
-    def featured(self, task: str) -> str | None:
-        """Fusion, or else the best method on the study's measures."""
-        rows = self.rows("overall", task=task).sort_values("mean", ascending=False, kind="stable")
-        names = sorted(rows["method"], key=lambda name: self.methods[name].inputs == "demographics")
-        return FUSION.name if FUSION.name in names else next(iter(names), None)
+    def task_order(self, run: Run) -> int:
+        return [*self.procedure.tasks, run.task.name].index(run.task.name)
+
+    def cohort_title(self, name: str) -> str:
+        return upper_first(self.cohort_words(name).removeprefix("the "))
+
+    def cohort_words(self, name: str) -> str:
+        own, where = name.removesuffix(ADAPTED), self.procedure.held_out
+        values = " or ".join(f"{column} {' or '.join(where[column])}" for column in where)
+        words = f"the held-out {values}" if own == OWN_HELD_OUT else f"the cohort {own}"
+        return words + " after adaptation" * (own != name)
 
     @property
     def top(self) -> int:
@@ -199,6 +218,11 @@ class Results:
         for column, value in wanted.items():
             rows = rows[rows[column].isin(value if isinstance(value, list) else [value])]
         return rows
+
+    def rows_of(self, run: Run, table: str, **wanted: Any) -> pd.DataFrame:
+        key = {"experiment": run.analysis, "task": run.task.name, "method": run.method.name}
+        key |= {"cohort": run.cohort, "trained_in": run.task.experiment} if run.cohort else {}
+        return self.rows(table, **key, **wanted)
 
     @cached_property
     def graph_changes(self) -> pd.DataFrame:

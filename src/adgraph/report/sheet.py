@@ -1,91 +1,191 @@
-"""A one-page sheet on one new subject."""
+"""A page on each new subject, which needs no other file."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+import numpy as np
+import pandas as pd
+from PIL import Image
 
+from adgraph.analyses.fitting.model_files import Description
 from adgraph.data.block import Column
 from adgraph.data.outcome_columns import in_years
-from adgraph.params import CLASS
-from adgraph.report import anatomy, wording
-from adgraph.report.figures.brains import brain_rows
-from adgraph.report.figures.style import own_style
-from adgraph.report.rendering import TEMPLATES, data_uri, finish, image_bytes
+from adgraph.params import CLASS, EVENT
+from adgraph.prediction.account import DEVIANT, Accounts
+from adgraph.prediction.application import Applied
+from adgraph.prediction.new_subjects import NewSubjects
+from adgraph.prediction.saved import SavedModel
+from adgraph.progress import Progress
+from adgraph.report import anatomy, painting, wording
+from adgraph.report.rendering import TEMPLATES, data_uri
 
-_SHOWN_REGIONS = 8
-_LARGEST_Z = 3
+_SHOWN, _LARGEST_Z = 8, 4
+_UNUSUAL, _BY_CHANCE = 1.96, 0.05
+_GROUPS = {"all": "people", "censored": "people who were last seen without the event"}
 
 
-def subject_sheet(
-    *,
-    participant_id: str,
-    task: str,
-    method: str,
-    prediction: str | float,
-    prevalence: str,
-    probabilities: Mapping[str, float],
-    contributions: Mapping[Column, float],
-    deviations: Mapping[Column, float],
-    missing: str,
-    reference_class: str,
-    unlike_training: bool,
-    validation: Mapping[str, float],
-    simulated: bool,
-    kind: str = CLASS,
-    horizon: float | None = None,
-) -> str:
-    """An HTML page that needs no other file.
-
-    Args:
-        prevalence: The class shares that the probabilities assume, in words.
-        probabilities: By class, or the risk by each year.
-        contributions: By feature column, the log-odds towards the predicted class, or what
-            it adds to the number or to the log of the hazard.
-        deviations: By feature column, the z-score against `reference_class`.
-        missing: The blocks that the person lacks, in words.
-        validation: The model's out-of-fold scores.
-        kind, horizon: That of the outcome, and the years by which an event's `prediction` is.
-    """
-    strongest = sorted(contributions, key=lambda column: -abs(contributions[column]))
-    largest = max(map(abs, contributions.values()), default=0)
-    drivers = [
-        {
-            "name": column.label,
-            "contribution": contributions[column],
-            "share": abs(contributions[column]) / largest,
-            "deviation": deviations.get(column),
-        }
-        for column in strongest[:_SHOWN_REGIONS]
-        if contributions[column]
-    ]
-    return TEMPLATES.get_template("sheet.html").render(
-        participant_id=participant_id,
-        task=task,
-        method=method,
-        probabilities=probabilities,
-        prediction=prediction,
-        prevalence=prevalence,
-        drivers=drivers,
-        image=_deviation_image(deviations, simulated),
-        missing=missing,
-        reference_class=reference_class,
-        unlike_training=unlike_training,
-        validation=validation,
-        simulated=simulated,
-        wording=wording,
-        of_classes=kind == CLASS,
-        horizon=horizon and in_years(horizon),
+def write_sheets(
+    folder: Path,
+    model: SavedModel,
+    subjects: NewSubjects,
+    applied: Applied,
+    accounts: Accounts,
+    table: pd.DataFrame,
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    template, progress = (
+        TEMPLATES.get_template("sheet.html"),
+        Progress("Sheets", "written", len(table)),
     )
+    ages = subjects.covariates.reindex(columns=["age"])["age"]
+    for place, subject in enumerate(table.index):
+        features = pd.DataFrame(
+            {
+                "column": model.columns,
+                "measured": subjects.features.iloc[place].notna(),
+                "z": accounts.deviations.iloc[place],
+                "contribution": accounts.contributions.iloc[place],
+                "evidence": accounts.evidence.iloc[place],
+            }
+        )
+        sheet = Sheet(
+            subject,
+            model.description,
+            table.iloc[place].to_dict(),
+            applied.said.values[:, place],
+            features,
+            accounts.totals.iloc[place],
+            accounts.adjusted_for.iloc[place],
+            ages.iloc[place],
+            bool(subjects.controls),
+            bool(model.frozen.calibration.slope.any()),
+        )
+        page = template.render(
+            sheet=sheet, model=model.description, simulated=model.description.simulated, **_SHARED
+        )
+        (folder / f"{quote(subject, safe=' @')}.html").write_text(page, encoding="utf-8")
+        progress.advance(1)
 
 
-def _deviation_image(deviations: Mapping[Column, float], simulated: bool) -> str | None:
-    by_measure = anatomy.by_measure(deviations)
-    rows = [(wording.upper_first(measure.words), values) for measure, values in by_measure]
-    if not rows:
-        return None
-    with own_style({"savefig.dpi": 130}):
-        scale = ScalarMappable(Normalize(-_LARGEST_Z, _LARGEST_Z), "RdBu")
-        figure = brain_rows(rows, scale, "z-score (red is lower)")
-        finish(figure, simulated)
-        return data_uri(image_bytes(figure, "png"))
+@dataclass(frozen=True)
+class Sheet:
+    """`row` is the person's in the output, and `values` are theirs of `Answers`.
+
+    `features` has a row for each of the model's. `total` is their part of `Accounts.totals`.
+    """
+
+    subject: str
+    model: Description
+    row: dict[Any, Any]
+    values: np.ndarray
+    features: pd.DataFrame
+    total: float
+    adjusted_for: list[str]
+    age: float
+    adapted: bool
+    beats_chance: bool
+
+    @property
+    def chances(self) -> list[tuple[Any, ...]]:
+        """Each class, with its probability and the ends of its interval."""
+        return [(name, *own) for name, own in zip(self.model.classes, self.values.T, strict=False)]
+
+    @property
+    def risks(self) -> list[tuple[float, ...]]:
+        """Each year, with the risk by then and the ends of its interval."""
+        years = dict(zip(self.model.horizons, self.values.T.tolist(), strict=False))
+        return [(year, *years[year]) for year in sorted(years)]
+
+    @property
+    def unit(self) -> str:
+        names = {CLASS: f"Log-odds for {self.row['prediction']}", EVENT: "Log hazard ratio"}
+        return names.get(self.model.kind, "Added to the value")
+
+    @cached_property
+    def evidence(self) -> list[Any]:
+        own = self.features[self.features["evidence"] & (self.features["contribution"] != 0)]
+        return wording.records(own.loc[own["contribution"].abs().nlargest(_SHOWN).index])
+
+    @property
+    def rest(self) -> float:
+        return float(self.total - sum(row.contribution for row in self.evidence))
+
+    @property
+    def blocks(self) -> list[dict[str, Any]]:
+        """Each one's sum of contributions, and its share of the sizes of those sums."""
+        kinds = self.features["column"].map(lambda column: column.measure)
+        groups = self.features.groupby(kinds, sort=False)
+        sums, measured = groups["contribution"].sum(), groups["measured"].mean()
+        rows = [
+            {"name": self._block_name(self.features["column"][kinds == measure].iloc[0])}
+            | {"sum": sums[measure], "measured": measured[measure]}
+            for measure in sums.index
+        ]
+        if measured.min() < 1:
+            inferred = {"name": "Inferred from these for what is missing", "measured": 1}
+            rows.append(inferred | {"sum": self.total - sums.sum()})
+        whole = sum(abs(row["sum"]) for row in rows) or np.nan
+        return [row | {"share": abs(row["sum"]) / whole} for row in rows]
+
+    @cached_property
+    def compared(self) -> pd.DataFrame:
+        return self.features.dropna(subset="z")
+
+    @cached_property
+    def unusual(self) -> list[Any]:
+        """The largest first."""
+        own = self.compared[self.compared["z"].abs() > _UNUSUAL]
+        return wording.records(own.sort_values("z", key=abs, ascending=False, kind="stable"))
+
+    @property
+    def reference(self) -> str:
+        controls = self.model.controls
+        if not controls:
+            return (
+                "the model’s training "
+                f"subjects{''.join(f' labelled {c}' for c in self.model.classes[-1:])}"
+            )
+        ages = f", aged {controls.ages[0]} to {controls.ages[1]}" if controls.ages else ""
+        who = _GROUPS.get(controls.label) if self.model.measured else None
+        return f"the study’s {controls.people} {who or f'people labelled {controls.label}'}{ages}"
+
+    @property
+    def is_outside_ages(self) -> bool:
+        ages = self.model.controls and self.model.controls.ages
+        return bool(ages and (self.age < ages[0] or self.age > ages[1]))
+
+    def pictures(self) -> Iterator[tuple[str, str, list[str]]]:
+        """A title, the picture, and the captions of its views."""
+        z_scores = dict(zip(self.compared["column"], self.compared["z"], strict=True))
+        for _, values in anatomy.by_measure(z_scores):
+            views, file = anatomy.small_views_of(first := next(iter(values))), io.BytesIO()
+            picture = Image.fromarray(painting.painted(views, values, _LARGEST_Z))
+            picture.save(file, "webp", quality=55, method=2)
+            captions = [view.caption for view in views]
+            yield self._block_name(first), data_uri(file.getvalue(), "webp"), captions
+
+    def _block_name(self, column: Column) -> str:
+        """With its source, where the model has several with a place in the brain."""
+        atlases = [block for block in self.model.blocks if any(c.atlas for c in block.columns)]
+        own = [block.title for block in atlases if column.name in block.by_name and atlases[1:]]
+        words = column.measure.words if column.origin else wording.upper_first(column.measure.words)
+        return words + "".join(f" ({title})" for title in own if title != column.measure.words)
+
+
+_SHARED = {
+    "wording": wording,
+    "in_years": in_years,
+    "painting": painting,
+    "limits": {
+        "z": _LARGEST_Z,
+        "deviant": DEVIANT,
+        "unusual": _UNUSUAL,
+        "chance": _BY_CHANCE,
+        "shown": _SHOWN,
+    },
+}

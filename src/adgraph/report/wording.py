@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable
 from math import floor, log10
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 
 from adgraph.analyses import catalog
+from adgraph.params import HOLD_OUT
 from adgraph.scoring.statistics import ALPHA, SMALLEST_CELL
 from adgraph.scoring.yardsticks import IN_OWN_UNIT
 
 GAP = "–"
 ANALYSES = {name: analysis.title for name, analysis in catalog.ANALYSES.items()}
+ANALYSES[HOLD_OUT] = "Held-out cohorts"
 METRIC_NAMES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -21,6 +24,7 @@ METRIC_NAMES = {
     "auc": "AUC",
     "c_index": "C-index",
     "brier": "Brier score",
+    "log_loss": "Log loss",
     "mae": "Mean absolute error",
     "rmse": "RMSE",
     "r2": "R²",
@@ -30,6 +34,10 @@ PARAMETERS = {"lambda0": "λ", "lambda1": "λ1", "lambda2": "λ2"}
 
 def number(value: float, digits: int = 2, sign: str = "") -> str:
     return GAP if pd.isna(value) else f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+def significant(value: float) -> str:
+    return GAP if pd.isna(value) else f"{value:.4g}".replace("-", "−")
 
 
 def percent(fraction: float, sign: str = "") -> str:
@@ -64,7 +72,7 @@ def figure(metric: str, value: float, row: Any = None, sign: str = "") -> str:
 
 
 def in_percent(metric: str) -> str:
-    return " (%)" * (metric not in (*IN_OWN_UNIT, "brier"))
+    return " (%)" * (metric not in (*IN_OWN_UNIT, "brier", "log_loss"))
 
 
 def metric_words(metric: str) -> str:
@@ -78,6 +86,12 @@ def a_score(metric: str, value: float, row: Any = None) -> str:
     return f"{article} {metric_words(metric)} of {figure(metric, value, row, '%')}"
 
 
+def interval_words(row: Any) -> str:
+    """For a score's first mention, with a space after it."""
+    ends = " to ".join(map(percent, (row.ci_low, row.ci_high)))
+    return f"(95% confidence interval {ends}) " * bool(pd.notna(row.ci_low))
+
+
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
 
@@ -86,14 +100,13 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def verdict(p: float) -> str:
-    return "Yes" if p < ALPHA else "Not clearly"
+def beats_chance(row: Any) -> bool:
+    """For a row of overall.tsv. Its interval must agree with its test, which is one-sided."""
+    return bool(row.p_chance_holm < ALPHA and row.ci_low > row.chance)
 
 
-def tested_at_sites(people: int, row: Any) -> str:
-    """Whom a row of overall.tsv for leave-site-out has tested, out of the task's `people`."""
-    share = f"all {people:,}" if row.tested == people else f"{row.tested:,} of {people:,}"
-    return f"{share} people, at {counted(row.n, 'site')}"
+def verdict(clear: bool) -> str:
+    return "Yes" if clear else "Not clearly"
 
 
 def direction(row: Any) -> str:
@@ -105,6 +118,11 @@ def direction(row: Any) -> str:
     if pd.isna(row.direction):
         return f"not clearly different between {row.positive} and {row.reference}"
     return f"{row.direction} in {row.positive} than {row.reference}"
+
+
+def interval_of(row: Any, name: str) -> SimpleNamespace:
+    """The ends that a row has as `<name>_ci_low` and `<name>_ci_high`."""
+    return SimpleNamespace(**{end: getattr(row, f"{name}_{end}") for end in ("ci_low", "ci_high")})
 
 
 def cell_count(count: int) -> str:

@@ -7,18 +7,19 @@ from adgraph.data.dataset import Dataset
 from adgraph.data.outcome import FEWEST_AT_RISK, Events
 from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.censoring import life_table
-from adgraph.scoring.finished_runs import FinishedRun, Row, Rows
-from adgraph.scoring.statistics import ALPHA
+from adgraph.scoring.finished_runs import Row, Rows
+from adgraph.scoring.forecasts import Forecast
+from adgraph.scoring.statistics import ALPHA, wilson
 
 RISK_GROUPS = ("low", "middle", "high")
 EVERYONE = "all"
 _PEOPLE_A_GROUP, _MOST_GROUPS, _STEPS = 40, 10, 60
 
 
-def calibration_rows(run: FinishedRun) -> Rows:
+def calibration_rows(forecast: Forecast) -> Rows:
     """The mean prediction beside what was observed: for everyone, and from low to high."""
-    dataset, predicted = _out_of_fold(run)
-    count = np.clip(dataset.weights.sum() // _PEOPLE_A_GROUP, 2, _MOST_GROUPS)
+    dataset, predicted = forecast.dataset, forecast.predicted
+    count = np.clip(dataset.weights.sum() // _PEOPLE_A_GROUP, 3, _MOST_GROUPS)
     groups = _groups(predicted, dataset.weights, int(count))
     rows = {EVERYONE: groups >= 0} | {str(k + 1): groups == k for k in np.unique(groups)}
     for name, own in rows.items():
@@ -26,12 +27,16 @@ def calibration_rows(run: FinishedRun) -> Rows:
         if people >= FEWEST_AT_RISK:
             row = {"group": name, "people": people}
             row["predicted"] = np.average(predicted[own], weights=weights)
-            yield run.key | row | _observed(dataset.take(own), weights)
+            if forecast.positive is None:
+                yield forecast.key | row | _observed(dataset.take(own), weights)
+            else:
+                share = float(np.average(forecast.cases[own], weights=weights))
+                yield forecast.key | row | {"observed": share} | wilson(share, people)
 
 
-def risk_group_rows(run: FinishedRun) -> Rows:
+def risk_group_rows(forecast: Forecast) -> Rows:
     """The Kaplan-Meier curve of each third of the predicted risks, while enough are followed."""
-    dataset, predicted = _out_of_fold(run)
+    dataset, predicted = forecast.dataset, forecast.predicted
     outcome, groups = dataset.outcome, _groups(predicted, dataset.weights, len(RISK_GROUPS))
     if not isinstance(outcome, Events):
         return
@@ -45,7 +50,7 @@ def risk_group_rows(run: FinishedRun) -> Rows:
             people = len(np.unique(dataset.people[own & (outcome.values >= year)]))
             if people >= FEWEST_AT_RISK:
                 row = {"group": RISK_GROUPS[number], "years": year, "at_risk": people}
-                yield run.key | row | {name: values[place] for name, values in curve.items()}
+                yield forecast.key | row | {name: values[place] for name, values in curve.items()}
 
 
 def kaplan_meier(outcome: Events, weights: Floats, years: Floats) -> dict[str, Floats]:
@@ -62,25 +67,6 @@ def kaplan_meier(outcome: Events, weights: Floats, years: Floats) -> dict[str, F
         "ci_low": inside - free ** (1 / factor),
         "ci_high": inside - free**factor,
     }
-
-
-def _out_of_fold(run: FinishedRun) -> tuple[Dataset, Floats]:
-    """Those who were tested, and the mean of each row's predictions over the repeats.
-
-    Someone has their event once, and so only their first row.
-    """
-    own = run.predictions
-    tested, place = np.unique(own.subjects, return_inverse=True)
-    dataset, predicted = (
-        own.dataset.take(tested),
-        np.bincount(place, own.scores[:, 0]) / np.bincount(place),
-    )
-    rows = (
-        dataset.one_of_each_person()
-        if isinstance(dataset.outcome, Events)
-        else np.arange(len(dataset))
-    )
-    return dataset.take(rows), predicted[rows]
 
 
 def _groups(predicted: Floats, weights: Floats, count: int) -> Ints:

@@ -8,7 +8,7 @@ import pandas as pd
 from adgraph.data.dataset import Dataset
 from adgraph.methods.interface import Floats, Ints
 from adgraph.scoring.finished_runs import Row, Rows, TaskCohort
-from adgraph.scoring.statistics import holm, permutation_p
+from adgraph.scoring.statistics import balanced_interval, holm, permutation_p
 
 PREDICTORS = {
     "demographics": ["age", "sex"],
@@ -43,6 +43,7 @@ def confound_rows(task: TaskCohort, seed: int) -> Rows:
             {"experiment": task.experiment, "task": task.name, "predictor": predictor}
             | {"variables": variables, "balanced_accuracy": scores[0]}
             | {"chance": 1 / classes, "p": permutation_p(scores[0], scores[1:])}
+            | balanced_interval(np.full(classes, scores[0]), np.bincount(labels))
         )
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         yield row | {"p_holm": adjusted}

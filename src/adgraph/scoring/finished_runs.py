@@ -16,6 +16,7 @@ from adgraph.methods.interface import Floats
 from adgraph.methods.method import Method
 from adgraph.params import Confounds
 from adgraph.scoring.effects import effects
+from adgraph.scoring.pooled import PooledPredictions
 from adgraph.scoring.predictions import Predictions, SitePredictions
 from adgraph.scoring.statistics import estimate_over_splits
 from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
@@ -26,10 +27,13 @@ Rows = Iterator[Row]
 
 @dataclass(frozen=True, eq=False)
 class TaskCohort:
+    """Its models' probabilities assume the `assumed_shares` of the classes, or else its own."""
+
     experiment: str
     name: str
     dataset: Dataset
     confounds: Confounds = field(default_factory=Confounds)
+    assumed_shares: Floats | None = None
 
     @property
     def classes(self) -> Sequence[str]:
@@ -50,29 +54,43 @@ class TaskCohort:
 
 @dataclass(frozen=True, eq=False)
 class FinishedRun:
-    """One method in one analysis of one task. `tables` are the files in `folders`, by name."""
+    """One method in one analysis of one task. `tables` are the files in `folders`, by name.
+
+    A final model's test has the held-out `cohort` as its task's dataset.
+    """
 
     analysis: str
     task: TaskCohort
     method: Method
     tables: Mapping[str, pd.DataFrame]
     folders: Sequence[Path] = ()
+    cohort: str | None = None
 
     @classmethod
-    def read(cls, analysis: str, task: TaskCohort, method: Method, folders: Sequence[Path]) -> Self:
+    def read(
+        cls,
+        analysis: str,
+        task: TaskCohort,
+        method: Method,
+        folders: Sequence[Path],
+        cohort: str | None = None,
+    ) -> Self:
         """Join the parts of a run."""
-        text = ("truth", "prediction", "score")
+        text = ("truth", "prediction", "score", "feature")
         tables = {
             file.stem: pd.concat(
                 [read_tsv(folder / file.name, text) for folder in folders], ignore_index=True
             )
             for file in folders[0].glob("[!.]*.tsv")
         }
-        return cls(analysis, task, method, tables, folders)
+        return cls(analysis, task, method, tables, folders, cohort)
 
     @property
     def key(self) -> Row:
-        return {"experiment": self.analysis, "task": self.task.name, "method": self.method.name}
+        key = {"experiment": self.analysis, "task": self.task.name, "method": self.method.name}
+        return key | (
+            {"cohort": self.cohort, "trained_in": self.task.experiment} if self.cohort else {}
+        )
 
     @cached_property
     def splits(self) -> pd.DataFrame:
@@ -90,6 +108,8 @@ class FinishedRun:
 
     def predictions_in(self, table: pd.DataFrame) -> Predictions:
         """Sites differ in size, and some lack a class, so their predictions are pooled."""
+        if self.cohort:
+            return PooledPredictions.of(self.task.dataset, table)
         if self.splits["held_out_site"].notna().any():
             return SitePredictions.pooled(self.task.dataset, table)
         return Predictions(self.task.dataset, table, self.ratios)

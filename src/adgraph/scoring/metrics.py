@@ -57,6 +57,20 @@ def balanced_accuracy(
     return np.round((np.asarray(predictions) == truth) @ shares, DIGITS)
 
 
+def probability_losses(truth: Ints, probabilities: Floats) -> dict[str, Floats]:
+    """Each subject's. `brier` is half the squared distance to the true class, as for two."""
+    observed = np.eye(probabilities.shape[1])[truth]
+    return {
+        "brier": np.sum((probabilities - observed) ** 2, axis=1) / 2,
+        "log_loss": -np.log(probabilities[observed == 1].clip(np.finfo(float).eps)),
+    }
+
+
+def most_probable(probabilities: Floats) -> Ints:
+    """A tie, as from a model that knows nothing, goes to the later class, such as the controls."""
+    return np.asarray(probabilities.shape[1] - 1 - probabilities[:, ::-1].round(6).argmax(axis=1))
+
+
 def class_evidence(scores: Floats) -> Floats:
     """Values that order subjects by each class. Of two scores only the difference has a meaning."""
     return scores - scores[:, ::-1] if scores.shape[1] == 2 else scores

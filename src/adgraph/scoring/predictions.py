@@ -29,11 +29,14 @@ class Score:
         influence: (subjects,) how far each moves the mean of those values from where a usual
             subject of their class would leave it.
         unit: The size of one subject's error, which is 1 unless it is in the outcome's unit.
+        answers: One more person would move it by 1 over this. By default it counts all who were
+            tested.
     """
 
     by_split: pd.Series
     influence: Floats
     unit: float = 1.0
+    answers: int | None = None
 
     def at_least(self, floor: float) -> "Score":
         """Itself, or else the constant `floor`."""
@@ -77,7 +80,8 @@ class Predictions:
         outcome = self.dataset.outcome
         weights = outcome.take(rows).weights(self.dataset.people[rows])[place]
         splits = list(self.rows.values())
-        return Tested(outcome.take(self.subjects), self.scores, weights, splits, self._ratios)
+        best = pd.Index(outcome.names).get_indexer(pd.Index(self.table["prediction"].astype(str)))
+        return Tested(outcome.take(self.subjects), self.scores, weights, splits, self._ratios, best)
 
     def score(self, metric: str, ratio: float | None = None) -> Score:
         """Over the splits of one label ratio, or over all."""
@@ -87,7 +91,7 @@ class Predictions:
         unit = float(self.dataset.outcome.values.std()) if metric in IN_OWN_UNIT else 1.0
         by_split = unit * pd.Series(parts[used] / unit).groupby(splits).sum().round(DIGITS)
         influence = np.bincount(self.subjects[used], residuals[used], len(self.dataset))
-        return Score(by_split, influence / max(len(by_split), 1), unit)
+        return Score(by_split, influence / max(len(by_split), 1), unit, self.answers(metric))
 
     def estimate(self, score: Score) -> Estimate:
         """The error is that over people, unless a few splits disagree by more than that."""
@@ -103,10 +107,10 @@ class Predictions:
         return estimate_over_splits(score.by_split, tested, np.inf, self.ratios[splits], score.unit)
 
     def summarise(self, metric: str, ratio: float | None = None) -> dict[str, float]:
-        estimate = self.estimate(self.score(metric, ratio))
+        estimate = self.estimate(score := self.score(metric, ratio))
         if metric in RANGES:
             return estimate.columns(estimate.interval(*RANGES[metric]))
-        return estimate.columns(estimate.share_interval(self.people))
+        return estimate.columns(estimate.share_interval(score.answers or self.people))
 
     def by_group(self, score: Score) -> Floats:
         """The influence of each family or set of look-alikes. Only these are independent."""
@@ -117,8 +121,20 @@ class Predictions:
         """The number of independent people who were tested."""
         return len(np.unique(self._groups[self.subjects]))
 
-    def _over_people(self, score: Score, plain: Estimate) -> Estimate:
-        return estimate_over_people(plain, self.by_group(score), self.people, score.unit)
+    @cached_property
+    def class_sizes(self) -> Ints:
+        """Of the `people`."""
+        pairs = np.unique([self.tested.outcome.labels, self._groups[self.subjects]], axis=1)
+        return np.bincount(pairs[0], minlength=len(self.dataset.outcome.names))
+
+    def answers(self, metric: str) -> int | None:
+        """Of two classes, the first answers for sensitivity and the second for specificity."""
+        own = dict(zip(("sensitivity", "specificity"), self.class_sizes.tolist(), strict=False))
+        return own.get(metric) if len(self.class_sizes) == 2 else None
+
+    def _over_people(self, score: Score, plain: Estimate, trained: bool = True) -> Estimate:
+        unit = score.unit * self.people / (score.answers or self.people)
+        return estimate_over_people(plain, self.by_group(score), self.people, unit, trained)
 
     @cached_property
     def _groups(self) -> Ints:

@@ -83,8 +83,8 @@ def roc_rows(run: FinishedRun) -> Rows:
     """A two-class task's ROC curve, averaged over the splits of its largest label ratio."""
     if len(run.task.classes) > 2 or not run.task.has_classes:
         return
-    largest = run.ratios.index[run.ratios == run.ratios.max()]
-    tested = run.predictions.tested
+    tested, ratios = run.predictions.tested, run.predictions.ratios
+    largest = ratios.index[ratios == ratios.max()]
     truth, evidence = tested.outcome.labels, class_evidence(tested.scores)[:, 0]
     curves = [
         roc_curve(truth[rows] == 0, evidence[rows], ROC_GRID, tested.weights[rows])

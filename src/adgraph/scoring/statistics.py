@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
-from adgraph.methods.interface import Floats, Mask
+from adgraph.methods.interface import Floats, Ints, Mask
 
 ALPHA = 0.05
 # No figure is given for fewer people than this.
@@ -40,12 +40,8 @@ class Estimate:
 
     def share_interval(self, people: int) -> tuple[float, float]:
         """Wilson's interval, for a score from 0 to 1. Near an end it reaches further inwards."""
-        variance = self.mean * (1 - self.mean)
-        # z^2 / n, for the number n of independent answers that would give this margin.
-        pull = self.margin**2 / (variance + 1 / people)
-        half = np.sqrt(pull * variance + pull**2 / 4)
-        lower, upper = ((self.mean + pull / 2 + np.array([-half, half])) / (1 + pull)).clip(0, 1)
-        return float(lower), float(upper)
+        # For the number of independent answers that would give this margin.
+        return _wilson(self.mean, self.margin**2 / (self.mean * (1 - self.mean) + 1 / people))
 
     def columns(self, interval: tuple[float, float]) -> dict[str, float]:
         """As in the summary tables."""
@@ -96,11 +92,14 @@ def estimate_over_splits(
 
 
 def estimate_over_people(
-    plain: Estimate, influence: Floats, people: int, unit: float = 1.0
+    plain: Estimate, influence: Floats, people: int, unit: float = 1.0, trained: bool = True
 ) -> Estimate:
-    """The `plain` mean, with its error from the `influence` of each independent person on it."""
+    """The `plain` mean, with its error from the `influence` of each independent person on it.
+
+    People who were only tested, and never `trained` a model, have one role.
+    """
     # One more answer that went the other way: a faultless test is no certainty.
-    variance = _BOTH_ROLES * influence @ influence + (unit / people) ** 2
+    variance = (_BOTH_ROLES if trained else 1) * influence @ influence + (unit / people) ** 2
     return replace(plain, error=float(np.sqrt(variance)), freedom=people - 1)
 
 
@@ -133,6 +132,28 @@ def optimism(means: Floats, influence: Floats) -> float:
         left_out = means + spread @ (drawn == 0) * people / max(np.sum(drawn == 0), 1)
         losses.append(left_out[best] - left_out[chosen])
     return max(float(np.mean(losses)), 0.0)
+
+
+def wilson(share: float, people: float) -> dict[str, float]:
+    """The 95% interval of a share among independent people."""
+    low, high = _wilson(share, ndtri(1 - ALPHA / 2) ** 2 / people)
+    return {"ci_low": low, "ci_high": high}
+
+
+def balanced_interval(recalls: Floats, sizes: Ints) -> dict[str, float]:
+    """Agresti and Caffo's, for balanced accuracy: one more right and wrong person in each class."""
+    people = sizes + 2
+    padded = (recalls * sizes + 1) / people
+    error = np.sqrt(np.sum(padded * (1 - padded) / people)) / len(people)
+    low, high = np.clip(padded.mean() + np.array([-1, 1]) * ndtri(1 - ALPHA / 2) * error, 0, 1)
+    return {"ci_low": low, "ci_high": high}
+
+
+def _wilson(share: float, pull: float) -> tuple[float, float]:
+    """`pull` is z^2 / n."""
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    lower, upper = ((share + pull / 2 + np.array([-half, half])) / (1 + pull)).clip(0, 1)
+    return float(lower), float(upper)
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -35,7 +35,8 @@ class Parts(NamedTuple):
 class Tested:
     """Predictions over many splits: the `scores`, or one column with the value or the risk.
 
-    `splits` have each split's rows, and `ratios` each row's label ratio.
+    `splits` have each split's rows, and `ratios` each row's label ratio. The predicted
+    classes are the `best`, or else those with the largest scores.
     """
 
     outcome: Outcome
@@ -43,6 +44,7 @@ class Tested:
     weights: Floats
     splits: list[Ints]
     ratios: Floats | float = 0.0
+    best: Ints | None = None
 
     def per_split(self, values: Floats) -> Floats:
         """For each row, the sum over its split."""
@@ -91,14 +93,15 @@ def judged(outcome: Outcome, scores: Floats, weights: Floats) -> dict[str, float
 def _of_classes(tested: Tested) -> dict[str, Parts]:
     """The usual part is that of the subject's class, at their label ratio."""
     labels, faultless = tested.outcome.labels, np.eye(tested.scores.shape[1])
+    best = tested.scores.argmax(axis=1) if tested.best is None else tested.best
     parts, most = np.empty((2, len(labels), len(METRICS)))
     for rows in tested.splits:
         truth, weights = labels[rows], tested.weights[rows]
-        parts[rows] = metric_parts(truth, tested.scores[rows], weights=weights)
+        parts[rows] = metric_parts(truth, tested.scores[rows], best[rows], weights)
         present, place = np.unique(truth, return_inverse=True)
         totals = np.bincount(place, weights).astype(float)
-        best = metric_parts(present, faultless[present], weights=totals) / totals[:, None]
-        most[rows] = best[place] * weights[:, None]
+        full = metric_parts(present, faultless[present], weights=totals) / totals[:, None]
+        most[rows] = full[place] * weights[:, None]
     alike = [np.broadcast_to(tested.ratios, labels.shape), labels]
     earned, possible = (pd.DataFrame(x).groupby(alike).transform("sum") for x in (parts, most))
     influence = parts - most * (earned / possible).fillna(0).to_numpy()

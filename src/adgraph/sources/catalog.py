@@ -2,13 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
-from pydantic import create_model
+from pydantic import Field, create_model
 
 from adgraph.atlases.catalog import ATLASES
 from adgraph.data.identity import Conventions
-from adgraph.params import EVENT, Data, Measured, Needs, Params, Section, Words
+from adgraph.params import (
+    EVENT,
+    HOLD_OUT,
+    BlockName,
+    Data,
+    Measured,
+    Needs,
+    Params,
+    Section,
+    SomeWords,
+    Whole,
+    Words,
+)
 from adgraph.sources.adni.measures import marker_block
 from adgraph.sources.adni.source import (
     Adni,
@@ -21,6 +33,7 @@ from adgraph.sources.adni.source import (
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.maps.source import Aal90
 from adgraph.sources.own.source import LabelledMaps, Parcellation, Table, own_sets
+from adgraph.sources.own.source import Tables as OwnTables
 from adgraph.sources.simulator.source import PATHS, TABLES, Simulated, Simulator
 from adgraph.sources.source import PARTICIPANTS, FeatureSet, Source
 from adgraph.sources.tables.source import USUAL_HEADERS, AtlasTable, Participants
@@ -33,12 +46,46 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
 KINDS = FEATURE_SETS | {
     kind.key: kind for kind in (Table, Parcellation, LabelledMaps, AdniMeasures)
 }
-SECTIONS: tuple[type[Section], ...] = (Simulator, *FEATURE_SETS.values(), Adni)
 IN_ADNI = Desikan68.key
 _PATHS: dict[str, Any] = dict.fromkeys(FEATURE_SETS, (Words, []))
 AllData = create_model("Data", __base__=Data, **_PATHS)
+
+
+class OtherCohort(AllData):  # type: ignore[valid-type,misc]
+    """Its files are named as under `data`. `other_people` says that equal IDs are a coincidence."""
+
+    other_people: bool = False
+
+    def like(self, study: Data) -> Self:
+        """Written as the study's own cohort is, but for the settings that it has itself."""
+        inherited = {
+            "label",
+            "columns",
+            "id_pattern",
+            "headers",
+            "codes",
+            "missing_values",
+            "visit",
+        }
+        own = study.model_dump(include=inherited - self.model_fields_set)
+        copy: Self = self.model_copy(update=own | {"all_visits": study.all_visits})
+        return copy
+
+
+class HoldOut(Section):
+    key = "hold_out"
+
+    where: dict[str, SomeWords] = Field(default={})
+    cohorts: dict[BlockName, OtherCohort] = Field(default={})
+    adapt_on: Whole = 0
+
+
+SECTIONS: tuple[type[Section], ...] = (Simulator, *FEATURE_SETS.values(), Adni, HoldOut)
+# The name of the cohort of those whom `where` holds out, and the ending of an adapted one's.
+OWN_HELD_OUT, ADAPTED = "held-out", "-adapted"
 # Files under results/features, and rows of summary/blocks.tsv.
 _TAKEN_NAMES = (PARTICIPANTS, "blocks", "simulated_atrophy", "mri", "all", "every", "first")
+_OF_THE_STUDY = {"simulated", "all_visits", "blocks", "parcellations", "statistics"}
 _FILE_ENDINGS = ("_excluded", "_visits", "_software", "_similarity", "_dates", "_longitudinal")
 
 
@@ -64,7 +111,8 @@ def study_sources(
     if data.simulated:
         paths = {name: [PATHS[name]] for name in paths}
     numeric = needs.numbers - {"label", *USUAL_HEADERS}
-    text = {*params.cohort.where, *needs.required} - {"label", *USUAL_HEADERS} - numeric
+    held_out = params.section(HoldOut).where
+    text = {*params.cohort.where, *held_out, *needs.required} - {"label", *USUAL_HEADERS} - numeric
     conventions = Conventions.of(data)
     if any(each.kind == EVENT for each in params.outcomes.values()):
         conventions = replace(conventions, dated=True)  # as a later scan may have seen the event
@@ -88,6 +136,9 @@ def study_sources(
         options, features = params.section(Adni), sets.get(IN_ADNI)
         own = adni_sources(data, options, params.outcomes, features, needs.spreads)
         sources |= {name: own[name] for name in sources.keys() & own.keys()}
+    for name, source in sources.items() if held_out and not data.simulated else ():
+        if isinstance(source, OwnTables):
+            sources[name] = replace(source, people=sources[PARTICIPANTS], held_out=held_out)
     if data.simulated:
         simulator = params.section(Simulator)
         return {name: Simulated(name, [], simulator, each) for name, each in sources.items()}
@@ -133,6 +184,26 @@ def contradictions(params: Params) -> Iterator[str]:
     if data.simulated and data.all_visits:
         yield "the simulated people have one visit each, so set data.all_visits: false."
     yield from _own_contradictions(params)
+    yield from _cohort_contradictions(params)
+
+
+def _cohort_contradictions(params: Params) -> Iterator[str]:
+    own, sets = params.section(HoldOut), feature_sets(params)
+    if not (own.where or own.cohorts) and (own.adapt_on or HOLD_OUT in params.experiments):
+        yield "nobody is held out. Give hold_out.where (--hold-out) or hold_out.cohorts."
+    for name, cohort in own.cohorts.items():
+        key = f"hold_out.cohorts.{name}"
+        if name == OWN_HELD_OUT or name.endswith(ADAPTED):
+            yield f"the name {name} is taken. Call your cohort something else."
+        if bool(cohort.participants) == bool(cohort.adni):
+            yield f"give one of {key}.participants and {key}.adni."
+        for setting in sorted(cohort.model_fields_set & _OF_THE_STUDY):
+            yield f"{key}.{setting} is always that under data. Remove it."
+        given = [*cohort.tables, *cohort.maps, *filter(cohort.paths, FEATURE_SETS)]
+        for block in (block for block in given if block not in sets):
+            yield f"{key} has {block}, which the study lacks. Its blocks are {', '.join(sets)}."
+        if not (cohort.adni or any(each.paths(cohort) for each in sets.values())):
+            yield f"{key} has no features. Give it any of {', '.join(sets)}."
 
 
 def _own_contradictions(params: Params) -> Iterator[str]:

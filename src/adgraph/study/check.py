@@ -24,7 +24,8 @@ from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.plan import Plan, make_plan
 from adgraph.pipeline.receipts import read_receipt
 from adgraph.pipeline.settings import Settings, load_settings
-from adgraph.pipeline.stages.extract import Describe, Read, read_people
+from adgraph.pipeline.stages.extract import Describe, Read, read_blocks, read_people
+from adgraph.pipeline.stages.held_out import ReadCohort
 from adgraph.pipeline.stages.subset import LACKING, SUBJECTS, Join, Prepare
 from adgraph.pipeline.stages.train import Fit
 from adgraph.pipeline.step import COHORT, FEATURES, Step
@@ -60,6 +61,7 @@ def check_study(folder: Path) -> Iterator[str]:
             yield "The data are simulated."
         if PARTICIPANTS in read and len(read) > 1:
             yield from _subset(plan.settings, read, problems)
+            yield from _other_cohorts(plan, study, problems) if not problems else ()
             problems += _advice(plan, read, study)
         problems.stop_if_any()
         for name in plan.settings.feature_sets:
@@ -135,6 +137,19 @@ def _subset(settings: Settings, read: list[str], problems: Problems) -> Iterator
         run(step)
         if Path(step.outputs[0]).exists():
             yield from _task_lines(step.task)
+
+
+def _other_cohorts(plan: Plan, study: Path, problems: Problems) -> Iterator[str]:
+    blocks = read_blocks()
+    for step in plan.of(ReadCohort):
+        with chdir(study), problems.gathered():
+            check_absent(step)
+            if step.sources is not None:
+                inputs = step.read(blocks)
+                sizes = (f"{len(each.features)} with {name}" for name, each in inputs.found.items())
+                yield (
+                    f"The cohort {step.name}: {len(inputs.people)} participants, {', '.join(sizes)}"
+                )
 
 
 def _task_lines(task: Task) -> Iterator[str]:

@@ -53,6 +53,8 @@ def create_study(folder: Path, request: Request) -> list[str]:
         ]
         params["nested_cv"]["tasks"] = _inline(own)
     params["experiments"] = _inline(request.experiments)
+    for column, values in request.hold_out.items():
+        params["hold_out"]["where"][column] = _inline(list(dict.fromkeys(values)))
     _set_methods(params, request)
     _check_served(params, request)
 

@@ -18,7 +18,8 @@ _SCORES = {
     "c_index": "C-index",
     "mae": "mean absolute error",
 }
-_EXCLUDED, _VALIDATION = "_excluded.tsv", "_validation.json"
+_EXCLUDED, _VALIDATION, _DEVIATIONS = "_excluded.tsv", "_validation.json", "_deviations.tsv"
+DEVIATION = "z_"
 _BESIDE = {
     _EXCLUDED: b"participant_id\t(at_visit\t)?reason_excluded\n",
     _VALIDATION: b'\\{\n "n": ',
@@ -42,6 +43,14 @@ def check_output(output: Path, inputs: Iterable[Path | None], own_header: str) -
             raise StudyError(
                 f"{beside} would be replaced along with {output}. Give -o another file."
             )
+
+
+def check_deviations(output: Path) -> None:
+    """Their header is any study's features, so only an earlier output beside them vouches."""
+    if (beside := _beside(output, _DEVIATIONS)).exists() and not output.exists():
+        raise StudyError(
+            f"{beside} would be replaced along with {output}. Remove it, or give -o another file."
+        )
 
 
 def _beside(output: Path, ending: str) -> Path:
@@ -84,8 +93,19 @@ def _coding(coding: Mapping[str, Any]) -> list[str]:
     return [f"{said} If its codes mean something else, give its own."] if options else []
 
 
+def _figure(name: str, validation: Mapping[str, float]) -> str:
+    ends = [
+        f"{validation[key]:.3g}"
+        for key in (f"{name}_ci_low", f"{name}_ci_high")
+        if key in validation
+    ]
+    return f"{name} {validation[name]:.4g}" + f" ({' to '.join(ends)})" * bool(ends)
+
+
 def write_predictions(table: pd.DataFrame, output: Path) -> str:
     model, validation = table.attrs["model"], table.attrs["validation"]
+    deviations = table.filter(regex=f"^(participant_id$|visit$|{DEVIATION})")
+    table = table.drop(columns=deviations.filter(regex=f"^{DEVIATION}").columns)
     source = "simulated data" if model["simulated"] else f"the study's {model['feature_set']} data"
     metric, words = next(pair for pair in _SCORES.items() if pair[0] in model["validation"])
     lines = [
@@ -93,6 +113,15 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         f"{model['validation'][metric]:.3f}. For research use only.",
         write_table(guarded(table).set_index("participant_id"), table.attrs["excluded"], output),
     ]
+    names = guarded(deviations.columns.str.removeprefix(DEVIATION).to_frame()).iloc[:, 0]
+    write_tsv(
+        guarded(deviations.round(3)).set_axis(list(names), axis=1), _beside(output, _DEVIATIONS)
+    )
+    lines.append(f"Their deviations from the controls are in {_beside(output, _DEVIATIONS)}.")
+    if (model.get("controls") or {}).get("ages") and (
+        ageless := sum("age" not in own for own in table["deviations_adjusted_for"])
+    ):
+        lines.append(f"{ageless} have no age in --participants, so theirs are not adjusted for it.")
     if "prevalence" in table:
         lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
     if "horizon_years" in table:
@@ -100,12 +129,13 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     lines += _coding(table.attrs["coding"])
     if not model["beats_chance"]:
         same = "the class shares" if model["classes"] else "the cohort's mean"
-        lines.append(f"This model is not shown to beat chance, so everyone gets {same}.")
+        lines.append(f"This model does not clearly beat chance, so everyone gets {same}.")
     flags = {
         "unlike_training": "are unlike the training cohort",
         "in_training": "have a training subject's ID or features, and so validate nothing "
         "(if they only share IDs, pass --other-people)",
         "missing": "lack some of the model's measures, which the column `missing` names",
+        "adapted_on": "are the controls on whom the model was adapted, and so validate nothing",
         "unharmonised": "come from a site or batch that the model has not harmonised",
         "other_software": "come from other software than the model's, "
         + " and ".join(model.get("software", [])),
@@ -120,7 +150,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     reasons = Counter(table.attrs["not_validated"].values()).most_common()
     if validation:
         write_json(validation | {"not_validated": dict(reasons)}, beside)
-        figures = ", ".join(f"{name} {value:.4g}" for name, value in validation.items())
+        figures = ", ".join(_figure(name, validation) for name in validation if "_ci_" not in name)
         lines.append(f"External validation, also in {beside}: {figures}")
     if reasons:
         lines.append("Left out of the validation:" if validation else "There is no validation:")

@@ -31,6 +31,7 @@ class Request:
     tasks: Sequence[str]
     outcomes: Sequence[Measured]
     all_visits: bool
+    hold_out: Mapping[str, Sequence[str]]
     experiments: Sequence[str]
     methods: Sequence[str]
     protocol: str

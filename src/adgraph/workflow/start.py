@@ -12,7 +12,7 @@ from adgraph.pipeline.hashes import Hashes
 from adgraph.pipeline.plan import Plan, make_plan
 from adgraph.pipeline.receipts import why_outdated
 from adgraph.pipeline.settings import load_settings
-from adgraph.pipeline.stages.extract import Read
+from adgraph.pipeline.stages.extract import OfUsersFiles
 from adgraph.pipeline.step import STAGES, STATE
 from adgraph.workflow.dates import is_in_doubt, set_dates
 from adgraph.workflow.outdated import OUTDATED, PUBLISHED, set_aside
@@ -33,7 +33,7 @@ def start(is_main_process: bool, overrides: dict[str, object], dry_run: bool) ->
         if not is_main_process:
             return make_plan(load_settings())
         plan = _take_study(dry_run)
-        for step in plan.of(Read):
+        for step in plan.readers:
             say_if_absent(step)
         set_dates(plan)
     except (StudyError, OSError) as error:
@@ -59,19 +59,19 @@ def write_fingerprints() -> None:
     hashes.save()
 
 
-def check_absent(step: Read) -> None:
+def check_absent(step: OfUsersFiles) -> None:
     """A stored table stands in for files that are not on this machine, if it was read alike."""
-    paths = ", ".join(step.source.paths)
+    paths = ", ".join(step.paths)
     if step.sources is None and (reason := why_outdated(step, Hashes())):
         raise StudyError(
-            f"{paths} is not there, and the {step.source.name} table cannot stand in for it, as "
+            f"{paths} is not there, and the {step.title} table cannot stand in for it, as "
             f"{reason}. Link the data there, or fetch the features with `dvc pull`."
         )
 
 
-def say_if_absent(step: Read) -> None:
+def say_if_absent(step: OfUsersFiles) -> None:
     if step.sources is None:
-        paths = ", ".join(step.source.paths)
+        paths = ", ".join(step.paths)
         print(f"adgraph: {paths} is not there, so its stored table is used.", file=sys.stderr)
 
 
@@ -86,7 +86,7 @@ def _take_study(dry_run: bool) -> Plan:
     _lock()
     try:
         plan = make_plan(load_settings())
-        for step in plan.of(Read):
+        for step in plan.readers:
             check_absent(step)
             if step.sources:
                 step.seen_here.parent.mkdir(exist_ok=True)

@@ -1,25 +1,31 @@
 """A final model for new subjects: tuned, refitted on everyone, and calibrated out of fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_softmax
 
 from adgraph.analyses.analysis import Conditions
-from adgraph.analyses.fitting import out_of_fold
+from adgraph.analyses.fitting import out_of_fold, uncertainty
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
 from adgraph.analyses.fitting.members import Members, Sketches, distances_of
+from adgraph.analyses.fitting.normative import Normative, Reference
 from adgraph.analyses.fitting.preparation import Preparation
 from adgraph.analyses.fitting.result import Cost
+from adgraph.analyses.fitting.tuning import subject_weights
 from adgraph.data.checks import finely_valued
+from adgraph.data.controls import own_controls
 from adgraph.data.dataset import Dataset
-from adgraph.data.outcome import Classes
+from adgraph.data.outcome import Classes, Events
 from adgraph.data.splits import cross_validation_splits, derive_seed
-from adgraph.gaps import mean_of_known, varies
 from adgraph.methods.calibration import Calibration
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
 from adgraph.methods.method import Method
+from adgraph.params import Confounds
+from adgraph.scoring.effects import effects
+from adgraph.scoring.statistics import ALPHA
 
 _COVARIANCE_SHRINKAGE = 0.2
 _TYPICAL_SHARE = 0.99
@@ -29,17 +35,22 @@ _TELLING_VALUES = 3
 
 @dataclass(frozen=True)
 class Norms:
-    """The training cohort: how far out its members lie, and its last class's mean and SD."""
+    """The training cohort: how far out its members lie."""
 
     precision: Floats
     distance_limit: Floats
-    reference_mean: Floats
-    reference_sd: Floats
 
 
 @dataclass(frozen=True)
 class Frozen:
-    """Its methods take `features` that have been through `preparation`."""
+    """Its methods take `features` that have been through `preparation`.
+
+    Attributes:
+        reference: What is usual among the controls.
+        directions: (features,) 1 or -1 where a deviation from that clearly goes with the first
+            class, a higher number or an earlier event; and else 0.
+        covariance: As `uncertainty` gives it. Format 1 has none.
+    """
 
     model: Model
     setting: Setting
@@ -48,6 +59,9 @@ class Frozen:
     calibration: Calibration
     norms: Norms
     members: Members
+    reference: Reference
+    directions: Floats
+    covariance: Floats | None
 
     def scores(self, features: Floats) -> Floats:
         """Logits, the predicted number, or the logs of the cumulative hazards."""
@@ -55,20 +69,6 @@ class Frozen:
 
     def log_probabilities(self, features: Floats) -> Floats:
         return log_softmax(self.scores(features), axis=-1)
-
-    def contributions(self, subject: Floats, predicted: int | None = None) -> Floats:
-        """What is lost if a feature is the cohort's mean.
-
-        That is of the log-odds of the `predicted` class, or else of the first score.
-        """
-        scores = self.scores(np.vstack([subject, subject * (1 - np.eye(len(subject)))]))
-        own = scores[:, predicted or 0]
-        if predicted is not None:
-            own = own - np.logaddexp.reduce(np.delete(scores, predicted, axis=1), axis=1)
-        return np.asarray(own[0] - own[1:])
-
-    def deviations(self, features: Floats) -> Floats:
-        return (features - self.norms.reference_mean) / self.norms.reference_sd
 
     def unlike_training(self, features: Floats) -> Mask:
         return distances_of(features, self.norms.precision) > self.norms.distance_limit
@@ -81,6 +81,7 @@ def freeze(
     seed: int,
     conditions: Conditions,
     compute: Compute,
+    controls: Dataset | None = None,
 ) -> tuple[Frozen, dict[str, float], Cost]:
     """The model, its out-of-fold metrics and its cost. All methods get the same folds."""
     seed = derive_seed(seed, "frozen")
@@ -112,26 +113,43 @@ def freeze(
     seen = final.prepared(dataset)
     centre, spread = _score_scale(method, final, seen)
     slope = scaled.slope / spread
-    last = dataset.take(outcome.labels == outcome.labels.max())
-    reference = final.preparation.z_scores(last.features, last.covariates)
-    mean, people = mean_of_known(reference, last.weights), last.weights @ ~np.isnan(reference)
-    variance = mean_of_known(np.square(reference - mean), last.weights)
-    sd = np.sqrt(variance * people / (people - 1).clip(min=1e-9))
-    norms = Norms(
-        _precision(seen),
-        np.quantile(distances, [_TYPICAL_SHARE]),
-        mean,
-        np.where(varies(reference), sd, 1),
-    )
+    norms = Norms(_precision(seen), np.quantile(distances, [_TYPICAL_SHARE]))
     measured = dataset.features.loc[:, finely_valued(dataset.features)].count(axis=1).to_numpy()
     telling = measured >= _TELLING_VALUES
     strangers = np.unique(dataset.groups[telling], return_index=True)[1]
     members = Sketches.of(seen[telling], norms.precision, strangers)
     calibration = Calibration(slope, scaled.offsets - slope * centre)
+    if isinstance(outcome, Classes):
+        weights = subject_weights(dataset, conditions.class_weights) * dataset.weights.mean()
+        evidence = scaled.slope * scores + slope * centre
+        covariance = uncertainty.of_classes(dataset, evidence, calibration.offsets, weights)
+    elif isinstance(outcome, Events):
+        evidence = slope * method.model.score_new(final.state, final.setting, seen)
+        covariance = uncertainty.of_events(dataset, slope * scores, evidence)
+    else:
+        covariance = uncertainty.of_numbers(metrics["rmse"])
+    reference = Normative.of(own_controls(dataset) if controls is None else controls)
     frozen = Frozen(
-        method.model, final.setting, final.state, final.preparation, calibration, norms, members
+        method.model,
+        final.setting,
+        final.state,
+        final.preparation,
+        calibration,
+        norms,
+        members,
+        reference,
+        _directions(dataset, reference),
+        covariance,
     )
     return frozen, metrics, cost + final.cost
+
+
+def _directions(dataset: Dataset, reference: Reference) -> Floats:
+    features = dataset.features
+    z_scores = reference.z_scores(features, dataset.covariates)
+    deviations = replace(dataset, features=pd.DataFrame(z_scores, features.index, features.columns))
+    found = effects(deviations, Confounds())
+    return np.where(found["p_fdr"] < ALPHA, np.sign(found["effect_size"]), 0)
 
 
 def _score_scale(method: Method, fitted: Fitted, seen: Floats) -> tuple[Floats | float, float]:

@@ -14,9 +14,12 @@ from safetensors.numpy import load, save
 
 from adgraph.analyses.fitting.frozen import Frozen, Norms
 from adgraph.analyses.fitting.members import Distances, Sketches
+from adgraph.analyses.fitting.normative import Normative, Reference, Unadjusted
 from adgraph.analyses.fitting.preparation import Preparation
+from adgraph.analyses.fitting.probabilities import LEAST_Z
 from adgraph.data.block import Block
 from adgraph.data.confounds import Adjustment
+from adgraph.data.controls import EITHER
 from adgraph.data.design import Design
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json
@@ -66,12 +69,25 @@ class Recipe(BaseModel):
     rename: dict[str, str]
 
 
+class Controls(BaseModel):
+    """The people behind a model's norms. `ages` are the least and the most, in whole years."""
+
+    label: str
+    people: int
+    ages: tuple[int, int] | None
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.label, *self.label.split(EITHER)]
+
+
 class Description(Recipe):
     """`module` is the last part of its model's name, and `validation` is out of fold.
 
     `people` counts its training subjects, and `software` names what made their features.
     Its probabilities assume the `class_shares`, and `blocks` describe its `features`. Format 1
-    records neither. A model of an event gives the risks by its `horizons`, in years.
+    records neither, nor its `controls`. A model of an event gives the risks by its `horizons`, in
+    years.
     """
 
     module: str
@@ -82,6 +98,7 @@ class Description(Recipe):
     validation: dict[str, float]
     people: int
     class_shares: dict[str, float] | None = None
+    controls: Controls | None = None
     software: list[str] = []
     usual_head_size: float | None
     head_size_corrected: bool | None
@@ -109,6 +126,8 @@ def save_model(frozen: Frozen, description: Description, folder: Path) -> None:
         "calibration": vars(frozen.calibration),
         "norms": vars(frozen.norms),
         "members": vars(frozen.members),
+        "reference": vars(frozen.reference),
+        "account": {"directions": frozen.directions, "covariance": frozen.covariance},
         "filling": {"factors": filling.factors} if (filling := frozen.preparation.filling) else {},
     }
     named = {f"{part}.{name}": value for part in parts for name, value in parts[part].items()}
@@ -146,7 +165,7 @@ def load_model(folder: Path, model: Model) -> Frozen:
         raise StudyError(f"{folder / 'model.safetensors'} cannot be read: {error}") from None
     with _else_damaged(folder):
         setting = _FORMER_SETTINGS.get(content["module"], {}) | content["setting"]
-        frozen = _assembled(model, setting, arrays | content["values"])
+        frozen = _assembled(model, setting, arrays | content["values"], content)
         if content["format"] == 1:  # it has no checksum, so its parts must be seen to fit
             trial = frozen.log_probabilities(np.zeros((1, len(content["features"]))))
             sizes = (trial.shape[1], len(frozen.preparation.mean), len(arrays["norms.distances"]))
@@ -188,23 +207,38 @@ def _else_damaged(folder: Path) -> Iterator[None]:
         raise _damaged(folder) from error
 
 
-def _assembled(model: Model, setting: dict[str, Any], named: dict[str, Any]) -> Frozen:
+def _assembled(
+    model: Model, setting: dict[str, Any], named: dict[str, Any], content: dict[str, Any]
+) -> Frozen:
     def part(name: str) -> dict[str, Any]:
         prefix = f"{name}."
         return {key.removeprefix(prefix): named[key] for key in named if key.startswith(prefix)}
 
     distances = named.pop("norms.distances", None)
     filling = Filling.of_factors(**part("filling")) if part("filling") else None
+    preparation = Preparation(Adjustment(**part("adjustment")), **part("scaling"), filling=filling)
+    reference: Reference
+    if content["format"] == 1:
+        mean, sd = (named.pop(f"norms.reference_{name}") for name in ("mean", "sd"))
+        # The cohort's mean is 0, so a last class that lies far from it differs from the others.
+        people = len(content["training_people"])
+        directions = np.where(np.abs(mean) * people**0.5 > LEAST_Z, -np.sign(mean), 0)
+        reference, account = Unadjusted(preparation, mean, sd), {"directions": directions}
+    else:
+        reference, account = Normative(**part("reference")), part("account")
     return Frozen(
         model,
         setting,
         part("state"),
-        Preparation(Adjustment(**part("adjustment")), **part("scaling"), filling=filling),
+        preparation,
         Calibration(**part("calibration")),
         Norms(**part("norms")),
         Sketches(**part("members"))
         if distances is None
         else Distances(named["norms.precision"], distances),
+        reference,
+        account["directions"],
+        account.get("covariance"),
     )
 
 

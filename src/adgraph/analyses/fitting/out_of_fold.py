@@ -13,6 +13,7 @@ from adgraph.data.visits import person_weights
 from adgraph.methods.calibration import Calibration, fit_calibration
 from adgraph.methods.hazards import RiskSets
 from adgraph.methods.interface import Floats
+from adgraph.scoring.pooled import intervals
 from adgraph.scoring.separation import signal
 from adgraph.scoring.yardsticks import as_shown, judged
 
@@ -37,6 +38,7 @@ def of_classes(
         )
     weights = subject_weights(dataset, class_weights)
     metrics = probability_metrics(labels, probabilities, weights, people)
+    metrics |= intervals(dataset, probabilities, weights, trained=True)
     return calibration(np.ones(len(labels), bool)), metrics
 
 
@@ -55,4 +57,7 @@ def of_values(dataset: Dataset, scores: Floats) -> Validated:
         calibration = Calibration(
             np.zeros(1), np.array([np.average(outcome.values, weights=weights)])
         )
-    return calibration, judged(outcome, as_shown(outcome, calibration.apply(scores)), weights)
+    shown = as_shown(outcome, calibration.apply(scores))[:, :1]
+    return calibration, judged(outcome, shown, weights) | intervals(
+        dataset, shown, weights, trained=True
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from adgraph.methods.calibration import fit_calibration
 from adgraph.methods.interface import Floats, Ints
-from adgraph.scoring.metrics import classification_metrics
+from adgraph.scoring.metrics import classification_metrics, most_probable, probability_losses
 
 _BINS = 10
 # Far beyond 1.64, since folds share their training subjects and the best of many models is used.
@@ -21,31 +21,24 @@ def beats_chance(scores: Floats, labels: Ints, weights: Floats) -> bool:
     return 2 * (likelihood(scores) - likelihood(0 * scores)) > LEAST_Z**2
 
 
-def most_probable(probabilities: Floats) -> Ints:
-    """A tie, as from a model that knows nothing, goes to the later class, such as the controls."""
-    return np.asarray(probabilities.shape[1] - 1 - probabilities[:, ::-1].round(6).argmax(axis=1))
-
-
 def probability_metrics(
     truth: Ints, probabilities: Floats, weights: Floats | None = None, people: Floats | None = None
 ) -> dict[str, float]:
     """The classification metrics, and how well calibrated the probabilities are.
 
-    `brier` is half the squared distance to the true class, the usual score for two classes.
     `calibration_error` is the mean gap between confidence and accuracy, in ten bins of confidence.
-    `weights` give the classes the shares that the probabilities assume, in these and in `log_loss`.
+    `weights` give the classes the shares that the probabilities assume, in that and in the losses.
     In all, `people` are the weights that make each person count the same.
     """
     weights = people if weights is None else weights
     shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
-    observed = np.eye(probabilities.shape[1])[truth]
     confidence = probabilities.max(axis=1)
     predicted = most_probable(probabilities)
     gap = (predicted == truth) - confidence
     bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
-    of_truth = probabilities[observed == 1].clip(np.finfo(float).eps)
-    return classification_metrics(truth, probabilities, predicted, people) | {
-        "brier": float(shares @ np.sum((probabilities - observed) ** 2, axis=1) / 2),
-        "log_loss": float(-shares @ np.log(of_truth)),
-        "calibration_error": float(np.abs(np.bincount(bins, shares * gap)).sum()),
-    }
+    losses = probability_losses(truth, probabilities)
+    return (
+        classification_metrics(truth, probabilities, predicted, people)
+        | {name: float(shares @ own) for name, own in losses.items()}
+        | {"calibration_error": float(np.abs(np.bincount(bins, shares * gap)).sum())}
+    )

@@ -16,6 +16,7 @@ _PUBLISHED = {  # AD against NC, and MCI against NC
     "gm-concat": ((90.59, 88.42, 92.76, 95.79), (80.15, 76.12, 84.18, 86.88)),
     "gm-com": ((92.17, 89.39, 94.95, 96.83), (81.57, 77.78, 85.35, 88.16)),
 }
+_NAMES = {"gm-concat": "Baseline", "gm-com": "Proposed"}
 _PARAMETERS = {
     "lambda1": Parameter(
         Annotated[float, Field(gt=0, lt=1)],
@@ -60,7 +61,12 @@ def _selector(name: str, label: str, inputs: str, look: int, **fixed: Any) -> Me
         selects=True,
         look=look,
         notes=_NOTES[:1] if lasso else _NOTES,
-        paper=InPaper(proposed=not fixed, ranker=tunes_kernels, scores=scores),
+        paper=InPaper(
+            proposed=not fixed,
+            ranker=tunes_kernels,
+            scores=scores,
+            name=_NAMES.get(name, name.upper().replace("LASSO", "L")),
+        ),
     ).fixing(**fixed)
 
 

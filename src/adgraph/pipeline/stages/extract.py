@@ -1,6 +1,7 @@
 """extract: a table for the participants and for each feature set, and what their columns mean."""
 
 import os
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -24,8 +25,46 @@ BLOCKS = f"{FEATURES}/blocks.json"
 ATROPHY = f"{FEATURES}/simulated_atrophy.tsv"
 
 
+class OfUsersFiles(Step):
+    """A step that reads the user's files. Its stored tables stand in where those never were."""
+
+    @property
+    @abstractmethod
+    def readers(self) -> list[Source[Any]]: ...
+
+    @property
+    def title(self) -> str:
+        return Path(self.prefix).name
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for reader in self.readers for path in reader.paths]
+
+    @property
+    def seen_here(self) -> Path:
+        """It exists once the user's files have been on this machine."""
+        return STATE / "seen" / self.title
+
+    @cached_property
+    def sources(self) -> list[str] | None:
+        locations = [path for reader in self.readers for path in reader.locations]
+        missing = [path for path in locations if not path.exists()]
+        if broken := [path for path in missing if path.is_symlink()]:
+            raise StudyError(
+                f"{broken[0]} links to {broken[0].readlink()}, which is not there. Put the input "
+                "back, or point the link to where it is now with `ln -sfn`."
+            )
+        if missing and missing == locations and not self.seen_here.exists():
+            return None
+        if missing:
+            raise StudyError(
+                *(f"{path} is in params.yaml, but does not exist." for path in missing)
+            )
+        return [str(path) for reader in self.readers for path in reader.files()]
+
+
 @dataclass(frozen=True)
-class Read(Step):
+class Read(OfUsersFiles):
     stage = "extract"
 
     source: Source[Any]
@@ -40,26 +79,8 @@ class Read(Step):
         return PEOPLE if self.source.name == PARTICIPANTS else [self.prefix + e for e in endings]
 
     @property
-    def seen_here(self) -> Path:
-        """It exists once the user's files have been on this machine."""
-        return STATE / "seen" / self.source.name
-
-    @cached_property
-    def sources(self) -> list[str] | None:
-        locations = self.source.locations
-        missing = [path for path in locations if not path.exists()]
-        if broken := [path for path in missing if path.is_symlink()]:
-            raise StudyError(
-                f"{broken[0]} links to {broken[0].readlink()}, which is not there. Put the input "
-                "back, or point the link to where it is now with `ln -sfn`."
-            )
-        if missing and missing == locations and not self.seen_here.exists():
-            return None
-        if missing:
-            raise StudyError(
-                *(f"{path} is in params.yaml, but does not exist." for path in missing)
-            )
-        return [str(path) for path in self.source.files()]
+    def readers(self) -> list[Source[Any]]:
+        return [self.source]
 
     def run(self, out: Path) -> None:
         self.write(self.source.read(int(os.environ.get("ADGRAPH_THREADS", "1"))), out)
@@ -68,8 +89,7 @@ class Read(Step):
         if isinstance(found, Extraction):
             stored.write_extraction(found, out, self.source.name)
         else:
-            write_tsv(found, out / f"{PARTICIPANTS}.tsv")
-            write_json({"text": stored.text_columns(found)}, out / f"{PARTICIPANTS}.json")
+            write_people(found, out)
 
 
 @dataclass(frozen=True)
@@ -118,6 +138,11 @@ def read_blocks() -> dict[str, Block]:
     return {block.name: block for block in stored.BLOCKS.validate_python(read_json(BLOCKS))}
 
 
-def read_people(path: str = PEOPLE[0]) -> pd.DataFrame:
+def write_people(people: pd.DataFrame, out: Path) -> None:
+    write_tsv(people, out / f"{PARTICIPANTS}.tsv")
+    write_json({"text": stored.text_columns(people)}, out / f"{PARTICIPANTS}.json")
+
+
+def read_people(path: str = PEOPLE[0], layout: str = PEOPLE[1]) -> pd.DataFrame:
     """A table of people, with the participants table's text columns as text."""
-    return stored.read_rows(path, read_json(PEOPLE[1])["text"])
+    return stored.read_rows(path, read_json(layout)["text"])

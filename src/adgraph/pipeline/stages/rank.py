@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from adgraph.analyses.analysis import Run, Summary, Task
 from adgraph.analyses.catalog import ANALYSES, TABLES
+from adgraph.data.dataset import Dataset
 from adgraph.data.stored import read_dataset
 from adgraph.errors import StudyError
 from adgraph.files import guarded, write_json, write_tsv
+from adgraph.methods.interface import Floats
 from adgraph.params import Confounds
 from adgraph.pipeline.stages.subset import dataset_files
 from adgraph.pipeline.stages.train import RUNS, finished
@@ -20,6 +23,7 @@ from adgraph.pipeline.step import SUMMARY, Step
 from adgraph.scoring.confound_check import confound_rows
 from adgraph.scoring.finished_runs import FinishedRun, Row, TaskCohort
 from adgraph.scoring.ranking import regions_over_tasks
+from adgraph.scoring.summary import of_held_out
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Rank(Step):
     top: int
     seed: int
     simulated: bool
+    class_weights: bool
 
     @property
     def outputs(self) -> list[str]:
@@ -68,7 +73,11 @@ class Rank(Step):
     def _summaries(self, runs: list[Run]) -> Iterator[Summary]:
         cohorts = {
             task.folder: TaskCohort(
-                task.experiment, task.name, read_dataset(task.folder), self.confounds
+                task.experiment,
+                task.name,
+                dataset := read_dataset(task.folder),
+                self.confounds,
+                self._shares(dataset),
             )
             for task in self.tasks
         }
@@ -76,15 +85,27 @@ class Rank(Step):
         rivals = defaultdict(list)
         for run in runs:
             folders = list(map(Path, run.folders))
-            done = FinishedRun.read(run.analysis, cohorts[run.task.folder], run.method, folders)
+            cohort = cohorts[run.task.folder]
+            if run.cohort:
+                cohort = replace(cohort, dataset=read_dataset(run.folders[0]))
+                yield of_held_out(
+                    FinishedRun.read(run.analysis, cohort, run.method, folders, run.cohort)
+                )
+                continue
+            done = FinishedRun.read(run.analysis, cohort, run.method, folders)
             rivals[run.analysis, run.task.folder].append(done)
             yield ANALYSES[run.analysis].summarise(done, self.top)
         yield from (ANALYSES[analysis].compare(group) for (analysis, _), group in rivals.items())
+
+    def _shares(self, training: Dataset) -> Floats:
+        sizes = np.bincount(training.outcome.labels, training.weights).astype(float)
+        return np.full(len(sizes), 1 / len(sizes)) if self.class_weights else sizes / sizes.sum()
 
 
 def _headline(overall: pd.DataFrame) -> dict[str, Any]:
     headline: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
     for row in overall.dropna(subset="mean").to_dict("records"):
         score = {row["metric"]: round(row["mean"], 4)}
-        headline[row["experiment"]][row["task"]][row["method"]] = score
+        names = (row[key] for key in ("experiment", "cohort", "trained_in") if pd.notna(row[key]))
+        headline["_".join(names)][row["task"]][row["method"]] = score
     return headline

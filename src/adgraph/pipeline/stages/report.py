@@ -10,15 +10,12 @@ from adgraph.analyses.catalog import TABLES
 from adgraph.data.members import IN_NO_TASK
 from adgraph.data.outcome_columns import NO_TIME_AT_RISK
 from adgraph.data.stored import read_dataset
-from adgraph.files import read_json, read_tsv, unguarded
+from adgraph.files import read_json, read_summary, read_tsv
 from adgraph.pipeline.stages.extract import ATROPHY, read_blocks, read_people
 from adgraph.pipeline.stages.subset import CLASS_SIZES, LACKING, SUBJECTS
-from adgraph.pipeline.stages.train import RUNS, finished
+from adgraph.pipeline.stages.train import NOT_TESTED, RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
-
-_USERS_TEXT = ("method", "other", "group", "reference", "region", "block")
-_MORE_TEXT = {"settings": ("value",), "regression": ("score",)}
 
 
 @dataclass(frozen=True)
@@ -35,30 +32,36 @@ class Report(Step):
 
     @property
     def inputs(self) -> list[str]:
-        return [FEATURES, COHORT, CLASS_SIZES, RUNS, SUMMARY]
+        return [
+            FEATURES,
+            COHORT,
+            CLASS_SIZES,
+            RUNS,
+            SUMMARY,
+            *(r.folders[0] for r in self.runs if r.cohort),
+        ]
 
     def run(self, out: Path) -> None:
         from adgraph.report.page import write_report  # matplotlib is slow to import
 
         (runs, listed), blocks = finished(self.runs), read_blocks()
         subjects, exclusions = read_tsv(SUBJECTS), read_tsv(f"{COHORT}/exclusions.tsv")
+        tests = [run.folders[0] for run in runs if run.cohort]
         results = Results(
             procedure=self.procedure,
             all_tasks=self.tasks,
             all_runs=runs,
             left_out=listed.dropna(subset="left_out"),
-            summary={
-                name: unguarded(
-                    read_tsv(f"{SUMMARY}/{name}.tsv", _USERS_TEXT + _MORE_TEXT.get(name, ()))
-                )
-                for name in TABLES
-            },
+            summary={name: read_summary(f"{SUMMARY}/{name}.tsv") for name in TABLES},
             participants=_with_features(subjects, exclusions),
             subjects=subjects,
             exclusions=exclusions,
             counts=read_json(f"{COHORT}/counts.json"),
             blocks=blocks,
-            datasets={task.folder: read_dataset(task.folder) for task in self.tasks},
+            datasets={f: read_dataset(f) for f in (*(t.folder for t in self.tasks), *tests)},
+            not_tested={
+                folder: read_tsv(f"{folder}/{NOT_TESTED}", ("reason",)) for folder in tests
+            },
             withheld={t.folder: read_json(f"{t.folder}/task.json")["withheld"] for t in self.tasks},
             lacking={task.folder: len(read_tsv(f"{task.folder}/{LACKING}")) for task in self.tasks},
             provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},

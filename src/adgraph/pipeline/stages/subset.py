@@ -1,7 +1,8 @@
 """subset: the cohort after checks and exclusions, and each task's dataset and splits."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +10,13 @@ import pandas as pd
 from adgraph.analyses.analysis import Splitter, Task
 from adgraph.data import stored
 from adgraph.data.assembly import build_dataset, first_visits
+from adgraph.data.block import Block
 from adgraph.data.checks import outliers
 from adgraph.data.cohort import build_cohort, check_loss, membership
 from adgraph.data.confounds import check_confounds, check_tools
+from adgraph.data.controls import EITHER, FEWEST_CONTROLS, as_controls, control_labels, own_controls
 from adgraph.data.dataset import Dataset
+from adgraph.data.extraction import Extraction
 from adgraph.data.guards import check_not_longitudinal, screened
 from adgraph.data.joining import joinable
 from adgraph.data.members import Rules
@@ -31,6 +35,14 @@ LACKING = "without_features.tsv"
 
 def dataset_files(task: Task) -> list[str]:
     return [f"{task.folder}/{name}" for name in ("subjects.tsv", "task.json", "keys.tsv")]
+
+
+def extraction_files(name: str) -> list[str]:
+    kinds = ("", "_excluded", "_similarity", "_visits", "_software", "_dates", "_longitudinal")
+    return [
+        *(f"{FEATURES}/{name}{kind}.tsv" for kind in kinds),
+        f"{FEATURES}/{name}_provenance.json",
+    ]
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,7 @@ class Prepare(Step):
     """`splitters` are by analysis, and the first is the experiment's.
 
     With a `visit_window`, in days, rows are visits. It may take each person's `first_only`.
+    `controls` are the labels that params.yaml gives them.
     """
 
     stage = "subset"
@@ -85,6 +98,7 @@ class Prepare(Step):
     outcome_headers: list[str]
     visit_window: int | None
     first_only: bool
+    controls: list[str]
 
     @property
     def folder(self) -> str:
@@ -114,8 +128,9 @@ class Prepare(Step):
                 "These maps are already corrected for head size. Set head_size_correction: false "
                 "in params.yaml."
             )
+        subjects = read_people(SUBJECTS)
         dataset = build_dataset(
-            read_people(SUBJECTS),
+            subjects,
             found,
             blocks,
             task.classes,
@@ -137,6 +152,9 @@ class Prepare(Step):
         stored.write_dataset(
             dataset, out, {"head_size_corrected": next(iter(of_maps), None)}, withheld
         )
+        (out / Path(task.controls).name).mkdir(exist_ok=True)
+        controls = self._controls(subjects, found, blocks, dataset)
+        stored.write_dataset(controls, out / Path(task.controls).name, {})
         made = self._splits(dataset)
         first = made[task.experiment][0]
         share = float((first.train | first.validation).mean())
@@ -146,6 +164,23 @@ class Prepare(Step):
             check_tools(task.name, each, people.covariates, self.confounds, share)
         for name, partitions in made.items():
             stored.write_partitions(partitions, dataset.keys.index, out / f"splits_{name}.tsv")
+
+    def _controls(
+        self,
+        subjects: pd.DataFrame,
+        found: Mapping[str, Extraction],
+        blocks: Mapping[str, Block],
+        dataset: Dataset,
+    ) -> Dataset:
+        """The study's, who need not be in this task. If it has too few, the task's own serve."""
+        labels = control_labels(subjects["label"], self.controls)
+        if labels:
+            people = build_dataset(subjects, found, blocks, labels, self.task.designs, False)
+            if self.controls or len(set(people.people)) >= FEWEST_CONTROLS:
+                return as_controls(people, dataset, EITHER.join(labels))
+        # The norms allow for age also where that is the outcome.
+        ages = subjects.filter(["age"]).reindex(dataset.keys.index)
+        return own_controls(replace(dataset, covariates=dataset.covariates.assign(**ages)))
 
     def _splits(self, dataset: Dataset) -> dict[str, list[Partition]]:
         try:
@@ -160,14 +195,17 @@ class Prepare(Step):
 
 @dataclass(frozen=True)
 class CountClasses(OneTable):
+    """It ends the stage, and so also follows the files of those `held_out`."""
+
     stage = "subset"
     path = CLASS_SIZES
 
     tasks: list[Task]
+    held_out: Sequence[str] = ()
 
     @property
     def inputs(self) -> list[str]:
-        return [file for task in self.tasks for file in dataset_files(task)]
+        return [*(file for task in self.tasks for file in dataset_files(task)), *self.held_out]
 
     def table(self) -> pd.DataFrame:
         rows = [

@@ -22,7 +22,7 @@ from adgraph.pipeline.step import FITS, OneTable, Step
 from adgraph.progress import Progress
 
 RUNS = f"{FITS}/runs.tsv"
-_LEFT_OUT = "left_out.json"
+LEFT_OUT, NOT_TESTED = "left_out.json", "not_tested.tsv"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Fit(Step):
     @property
     def inputs(self) -> list[str]:
         own = [self._splits_file] * bool(self.splits) + [graph_file(self.task)] * self.graph
-        return dataset_files(self.task) + own
+        return dataset_files(self.task) + own + self.analysis.inputs(self.task)
 
     @property
     def modules(self) -> list[str]:
@@ -99,11 +99,16 @@ class Fit(Step):
             )
             rows = list(self.analysis.run(job))
         except NotApplicable as reason:
-            logging.getLogger("adgraph").info(f"{title} is left out: {reason}")
-            write_json({"reason": str(reason)}, out / _LEFT_OUT)
-            rows = [("splits", pd.DataFrame(columns=["split", "fits", "epochs"]))]
+            leave_out(title, reason, out)
+            return
         for name in {name for name, _ in rows}:
             write_tsv(pd.concat(frame for of, frame in rows if of == name), out / f"{name}.tsv")
+
+
+def leave_out(title: str, reason: NotApplicable, out: Path) -> None:
+    logging.getLogger("adgraph").info(f"{title} is left out: {reason}")
+    write_json({"reason": str(reason)}, out / LEFT_OUT)
+    write_tsv(pd.DataFrame(columns=["split", "fits", "epochs"]), out / "splits.tsv")
 
 
 @dataclass(frozen=True)
@@ -123,10 +128,10 @@ class ListRuns(OneTable):
         rows = []
         for run in self.runs:
             splits = pd.concat(read_tsv(f"{folder}/splits.tsv") for folder in run.folders)
-            markers = (Path(folder, _LEFT_OUT) for folder in run.folders)
+            markers = (Path(folder, LEFT_OUT) for folder in run.folders)
             reason = next((read_json(path)["reason"] for path in markers if path.exists()), None)
-            key = {"analysis": run.analysis, "experiment": run.task.experiment}
-            key |= {"task": run.task.name, "method": run.method.name}
+            key: dict[str, Any] = {"analysis": run.analysis, "experiment": run.task.experiment}
+            key |= {"task": run.task.name, "method": run.method.name, "cohort": run.cohort}
             rows.append(
                 key | dict(splits[["fits", "epochs"]].sum().astype(int)) | {"left_out": reason}
             )
@@ -135,5 +140,5 @@ class ListRuns(OneTable):
 
 def finished(runs: list[Run]) -> tuple[list[Run], pd.DataFrame]:
     """Those that were not left out, and the table of all."""
-    table = read_tsv(RUNS, ("method", "left_out"))
+    table = read_tsv(RUNS, ("method", "cohort", "left_out"))
     return [run for run, done in zip(runs, table["left_out"].isna(), strict=True) if done], table

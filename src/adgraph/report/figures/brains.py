@@ -1,49 +1,80 @@
 """Values of regions drawn on the brain."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from adgraph.data.block import Column
-from adgraph.methods.interface import Floats, Ints, Mask
-from adgraph.report import anatomy
+from adgraph.params import CLASS, EVENT, NUMBER
+from adgraph.report import anatomy, painting
 from adgraph.report.blocks import Blocks, Plot
-from adgraph.report.figures.frequency import chosen_regions
 from adgraph.report.figures.style import WIDTH, wrapped
 from adgraph.report.results import Results
+from adgraph.report.wording import records
+from adgraph.scoring.ranking import in_top
 
 # In inches.
-_TITLE, _CAPTIONS, _COLOUR_BAR = 0.22, 0.16, 0.55
+_TITLE, _CAPTIONS, _NAME, _COLOUR_BAR = 0.22, 0.16, 0.115, 0.55
+_NAMES_A_LINE = 3
+_EFFECTS = {
+    CLASS: ("Hedges’ g", "Hedges’ g of the positive class against the reference"),
+    NUMBER: ("Correlation", "the correlation with the outcome"),
+    EVENT: (
+        "Log hazard ratio",
+        "the log of the hazard ratio for one SD, and so says whether those with an early event "
+        "have lower or higher values",
+    ),
+}
+_BADGE = {"boxstyle": "circle,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.85}
 
 
-def top_regions(results: Results, experiment: str, method: str) -> Blocks:
-    rows = [
-        (f"{wrapped(task, 60)}: {results.block_label(measure.block_name, experiment)}", values)
-        for task, chosen in chosen_regions(results, experiment, method).items()
-        for measure, values in anatomy.by_measure(chosen)
-    ]
-    if not rows:
-        return
-    colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 0.88, 128)))
-    label, meaning, most = "Share of splits", "the share of splits that chose the region", 1.0
-    if results.methods[method].selects:
-        label, meaning = "Separation", "the region's separation, as in the table below"
-        most = max(max(values.values()) for _, values in rows) or 1
-    scale = ScalarMappable(Normalize(0, most), colours)
-    drawn = [next(iter(values)) for _, values in rows]
-    notes = dict.fromkeys(map(anatomy.note_on, drawn))
+class Row(NamedTuple):
+    """The regions of one measure in one task."""
+
+    title: str
+    effects: Mapping[Column, float]
+    ranks: Mapping[Column, int]
+
+
+def top_regions(results: Results, experiment: str, method: str, *, apart: bool = False) -> Blocks:
+    """With `apart`, each task has a figure of its own."""
+    ranking = results.rows("regions", experiment=experiment, method=method)
+    columns, rows = results.columns(experiment), {}
+    for task, own in ranking[in_top(ranking, results.top)].groupby("task", sort=False):
+        top = {columns[row.region]: row for row in records(own)}
+        effects = {column: np.nan_to_num(row.effect_size) for column, row in top.items()}
+        first = next(iter(top.values()))
+        title = f"{task}" + f" ({first.positive} against {first.reference})" * (
+            results.kind == CLASS
+        )
+        rows[str(task)] = [
+            Row(
+                f"{wrapped(title, 80)}: {results.block_label(measure.block_name, experiment)}",
+                values,
+                {column: top[column].rank for column in values},
+            )
+            for measure, values in anatomy.by_measure(effects)
+        ]
+    label, meaning = _EFFECTS[results.kind]
     source = " After Fig. 5 of Zhu et al." * (method == results.proposed("label-ratio").name)
-    yield Plot(
-        f"brain_{experiment}_{method}",
-        f"The top {results.top} regions of {results.label(method)}",
-        f"Colour is {meaning}. {' '.join(notes)}{source}",
-        brain_rows(rows, scale, label),
-    )
+    for tasks in [[task] for task in rows] if apart else [list(rows)]:
+        if shown := [row for task in tasks for row in rows[task]]:
+            notes = dict.fromkeys(anatomy.note_on(next(iter(row.effects))) for row in shown)
+            yield Plot(
+                f"brain_{experiment}_{method}" + f"_{tasks[0]}" * apart,
+                f"The regions among the top {results.top} features of {results.label(method)}"
+                + f" in {tasks[0]}" * apart,
+                f"Numbers are ranks, and colour is {meaning}. {painting.CONVENTION} "
+                f"{' '.join(notes)}{source}",
+                _brain_rows(shown, label),
+                tasks,
+            )
 
 
 def atlas_over_mean_map(results: Results) -> Blocks:
@@ -55,7 +86,7 @@ def atlas_over_mean_map(results: Results) -> Blocks:
             anatomy.axial_slice(image, level).repeat(3, axis=0).repeat(3, axis=1)
             for image in (results.maps.mean, results.maps.atlas)
         )
-        pictures.append((np.nan_to_num(mean), _borders(labels)))
+        pictures.append((np.nan_to_num(mean), painting.borders(labels)))
     grey, borders = (np.hstack(layers) for layers in zip(*pictures, strict=True))
     picture = 0.9 * np.clip(grey / (np.percentile(grey, 99.5) or 1), 0, 1)[..., None].repeat(
         3, axis=2
@@ -63,7 +94,7 @@ def atlas_over_mean_map(results: Results) -> Blocks:
     picture[borders | np.roll(borders, (1, 1), (0, 1))] = 0.9, 0.45, 0
     height = WIDTH * picture.shape[0] / picture.shape[1]
     figure = Figure(figsize=(WIDTH, height + 2 * _CAPTIONS))
-    panel = _show(figure, picture, 2 * _CAPTIONS, height)
+    panel = _show(figure, (255 * picture).astype(np.uint8), 2 * _CAPTIONS, height)
     _caption(panel, [f"z = {level}".replace("-", "−") for level in levels])
     yield Plot(
         "atlas_over_mean_map",
@@ -74,54 +105,51 @@ def atlas_over_mean_map(results: Results) -> Blocks:
     )
 
 
-def brain_rows(
-    rows: Sequence[tuple[str, Mapping[Column, float]]], scale: ScalarMappable, label: str
-) -> Figure:
-    """A titled row of views for each set of values, which are of one measure."""
-    views = [anatomy.views_of(next(iter(values))) for _, values in rows]
-    pictures = [_coloured(row, values, scale) for row, (_, values) in zip(views, rows, strict=True)]
+def _brain_rows(rows: Sequence[Row], label: str) -> Figure:
+    limit = max(abs(effect) for row in rows for effect in row.effects.values()) or 1
+    views = [anatomy.views_of(next(iter(row.effects))) for row in rows]
+    pictures = [
+        painting.painted(own, row.effects, limit) for own, row in zip(views, rows, strict=True)
+    ]
     heights = [WIDTH * picture.shape[0] / picture.shape[1] for picture in pictures]
-    total = sum(heights) + len(rows) * (_TITLE + _CAPTIONS) + _COLOUR_BAR
+    lines = [-(-len(row.ranks) // _NAMES_A_LINE) for row in rows]
+    total = sum(heights) + len(rows) * (_TITLE + _CAPTIONS) + _NAME * sum(lines) + _COLOUR_BAR
     figure, bottom = Figure(figsize=(WIDTH, total)), total
-    for (title, _), row, picture, height in zip(rows, views, pictures, heights, strict=True):
+    for row, own, picture, height, count in zip(rows, views, pictures, heights, lines, strict=True):
         panel = _show(figure, picture, bottom - _TITLE - height, height)
-        panel.set_title(f" {title}", loc="left", pad=3)
-        _caption(panel, [view.caption for view in row])
+        panel.set_title(f" {row.title}", loc="left", pad=3)
+        _caption(panel, [view.caption for view in own])
         bottom -= _TITLE + height + _CAPTIONS
+        for column, rank in row.ranks.items():
+            panel.text(
+                *painting.place_of(column, own),
+                str(rank),
+                size=5,
+                ha="center",
+                va="center_baseline",
+                bbox=_BADGE,
+            )
+        names = [
+            f"{rank}  {column.label.removesuffix(f' ({column.measure.words})')}"
+            for column, rank in row.ranks.items()
+        ]
+        for place in range(_NAMES_A_LINE):
+            text = "\n".join(names[place * count :][:count])
+            figure.text(0.01 + place / _NAMES_A_LINE, bottom / total, text, size=6.5, va="top")
+        bottom -= _NAME * count
     bar = figure.add_axes((0.33, 0.38 / total, 0.34, 0.09 / total))
-    figure.colorbar(scale, bar, orientation="horizontal", label=label)
+    colours = LinearSegmentedColormap.from_list("signed", painting.COLOURS)
+    scale = ScalarMappable(Normalize(-limit, limit), colours)
+    figure.colorbar(scale, bar, orientation="horizontal", label=f"{label} (red is lower)")
     return figure
 
 
-def _coloured(
-    views: Sequence[anatomy.View], values: Mapping[Column, float], scale: ScalarMappable
-) -> Floats:
-    table = anatomy.label_values(values)
-    colours = np.where(np.isnan(table)[:, None], 1, scale.to_rgba(np.nan_to_num(table))[:, :3])
-    height, width = np.max([view.labels.shape for view in views], axis=0)
-    picture = np.ones((height, width * len(views), 3), np.float32)
-    for place, view in enumerate(views):
-        labels = np.where(np.isnan(table[view.labels]), 0, view.labels)
-        # Coloured regions are shaded lightly, so that they can still be read against the scale.
-        light = np.where(labels > 0, 0.7 + 0.3 * view.light, view.light)
-        light[_borders(labels)] *= 0.3
-        rows, columns = labels.shape
-        picture[:rows, place * width :][:, :columns] = colours[labels] * light[..., None]
-    return picture
-
-
-def _borders(labels: Ints) -> Mask:
-    return np.asarray((labels != np.roll(labels, 1, 0)) | (labels != np.roll(labels, 1, 1)))
-
-
-def _show(figure: Figure, picture: Floats, bottom: float, height: float) -> Axes:
+def _show(figure: Figure, picture: NDArray[np.uint8], bottom: float, height: float) -> Axes:
     """Fill the figure's width with a picture; `bottom` and `height` are in inches."""
     panel = figure.add_axes(
         (0, bottom / figure.get_figheight(), 1, height / figure.get_figheight())
     )
-    panel.imshow(
-        (255 * picture.clip(0, 1)).astype(np.uint8), aspect="auto", interpolation="hanning"
-    )
+    panel.imshow(picture, aspect="auto", interpolation="hanning")
     panel.set_axis_off()
     return panel
 

@@ -3,11 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from adgraph.data.block import Column
 from adgraph.report.blocks import Blocks, Plot
 from adgraph.report.figures.style import WIDTH, look, wrapped
 from adgraph.report.results import Results
-from adgraph.scoring.ranking import in_top
 
 
 def over_tasks(results: Results) -> Blocks:
@@ -40,20 +38,6 @@ def over_tasks(results: Results) -> Blocks:
         "region_frequency_over_tasks",
         "How often each region is chosen across tasks",
         "A method that keeps to fewer regions is more consistent from task to task. Regions that "
-        "no method chose are not shown. After Fig. 3 of Zhu et al.",
+        "no method chose are left out. After Fig. 3 of Zhu et al.",
         figure,
     )
-
-
-def chosen_regions(
-    results: Results, experiment: str, method: str
-) -> dict[str, dict[Column, float]]:
-    """For each task that has any, what its top regions are ranked by."""
-    rows = results.rows("regions", experiment=experiment, method=method)
-    measure = "separation" if results.methods[method].selects else "frequency"
-    return {
-        str(task): dict(
-            zip(top["region"].map(results.columns(experiment)), top[measure], strict=True)
-        )
-        for task, top in rows[in_top(rows, results.top)].groupby("task", sort=False)
-    }

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adgraph.data.outcome_columns import in_years
+from adgraph.params import NUMBER
 from adgraph.report.blocks import Blocks, Plot
-from adgraph.report.figures.style import GREY, WIDTH, legend_above, look, panels, wrapped
+from adgraph.report.figures.style import GREY, WIDTH, diagonal, look, panels, wrapped
+from adgraph.report.primary import primaries
 from adgraph.report.results import Results
 from adgraph.scoring.agreement import EVERYONE, RISK_GROUPS
 
@@ -20,9 +20,10 @@ _MOST_TICKS = 10
 
 
 def risk_groups(results: Results) -> Blocks:
-    for task, rows in results.rows("risk_groups").groupby("task", sort=False):
-        method = str(results.featured(str(task)))
-        rows = rows[rows["method"] == method]
+    for run in primaries(results):
+        task, method, rows = run.task.name, run.method.name, results.rows_of(run, "risk_groups")
+        if rows.empty:
+            continue
         figure = Figure(figsize=(0.8 * WIDTH, 3.7), layout="constrained")
         curves, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
         longest = rows["years"].max()
@@ -57,42 +58,18 @@ def risk_groups(results: Results) -> Blocks:
             "their first visit. Bands are 95% confidence intervals, and the grey line is the "
             "horizon. A curve ends where fewer than 5 people are still followed.",
             figure,
+            [task],
         )
 
 
-def calibration(results: Results) -> Blocks:
-    rows = results.rows("calibration", experiment="multimodal")
-    if rows.empty:
-        return
-    tasks = list(rows["task"].unique())
-    titles = [f"{task}, by {in_years(results.horizon(task))}" for task in tasks]
-    figure, axes = panels(titles, 3.4 if len(tasks) in (1, 2, 4) else 2.3, 1)
-    for panel, task in zip(axes, tasks, strict=True):
-        for method, own in _groups(results, "multimodal", task):
-            x, y, low, high = (100 * own[k] for k in ("predicted", "observed", "ci_low", "ci_high"))
-            style = look(results, method)
-            panel.vlines(x, low, high, style["color"], lw=0.7, alpha=0.5)
-            panel.plot(x, y, **style)
-        _diagonal(panel, 0, min(101, max(panel.get_xlim()[1], panel.get_ylim()[1])))
-    figure.supxlabel("Predicted risk (%)")
-    figure.supylabel("Observed risk (%)")
-    legend_above(figure)
-    yield Plot(
-        "calibration",
-        "Calibration at the horizon",
-        "Each point is a group of people with like predictions, from models that had not seen "
-        "them. The observed risk is Kaplan-Meier's, with its 95% confidence interval. Points on "
-        "the diagonal are risks that mean what they say.",
-        figure,
-    )
-
-
 def predicted_against_observed(results: Results) -> Blocks:
+    primary = {(run.task.name, run.method.name) for run in primaries(results)}
     shown = {
         f"{wrapped(task.name)}\n{results.label(method)}": (method, own)
         for task in results.all_tasks
         for method, own in _groups(results, task.experiment, task.name)
-        if method in (results.featured(task.name), results.proposed(task.experiment).name)
+        if task.kind == NUMBER
+        if (task.name, method) in primary or method == results.proposed(task.experiment).name
     }
     if not shown:
         return
@@ -106,7 +83,7 @@ def predicted_against_observed(results: Results) -> Blocks:
         panel.plot(x, y, markersize=5, **style)
         panel.set_title(title, y=1.0)
         ends = [*panel.get_xlim(), *panel.get_ylim()]
-        _diagonal(panel, min(ends), max(ends))
+        diagonal(panel, min(ends), max(ends))
     figure.supxlabel("Observed")
     figure.supylabel("Predicted")
     yield Plot(
@@ -123,8 +100,3 @@ def _groups(results: Results, experiment: str, task: str) -> Iterator[tuple[str,
     rows = results.rows("calibration", experiment=experiment, task=task)
     for method, own in rows[rows["group"] != EVERYONE].groupby("method", sort=False):
         yield str(method), own
-
-
-def _diagonal(panel: Axes, low: float, high: float) -> None:
-    panel.plot([low, high], [low, high], color=GREY, linewidth=0.5, zorder=0)
-    panel.set(xlim=(low, high), ylim=(low, high), aspect="equal")

@@ -21,7 +21,7 @@ def overview(results: Results, experiment: str) -> Blocks:
     pooled = ", over all label ratios" if experiment == "label-ratio" else ""
     yield Plot(
         f"balanced_accuracy_{experiment}",
-        "Balanced accuracy of each method",
+        f"{wording.ANALYSES[experiment]}: balanced accuracy of each method",
         f"Mean on the test subjects{pooled}, with its 95% confidence interval corrected for "
         "overlapping splits. The dashed line is chance.",
         figure,

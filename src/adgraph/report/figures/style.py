@@ -99,5 +99,10 @@ def legend_above(figure: Figure) -> None:
     )
 
 
+def diagonal(panel: Axes, low: float, high: float) -> None:
+    panel.plot([low, high], [low, high], color=GREY, linewidth=0.5, zorder=0)
+    panel.set(xlim=(low, high), ylim=(low, high), aspect="equal")
+
+
 def wrapped(text: str, width: int = 28) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…")

@@ -1,20 +1,20 @@
-"""Who was studied. Counts of one to four people are hidden, as are their statistics."""
-
-from collections.abc import Callable
+"""Who was studied. No trait is given of one to four people, or follows from what is."""
 
 import pandas as pd
 
 from adgraph.data.cohort import membership
-from adgraph.data.members import of_task
-from adgraph.data.outcome_columns import describe_outcome
+from adgraph.data.members import HELD_OUT, of_task
 from adgraph.data.visits import VISIT_NUMBER
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table, Text
+from adgraph.report.primary import primaries
 from adgraph.report.results import Results
-from adgraph.report.wording import ANALYSES, GAP, cell_count
+from adgraph.report.wording import ANALYSES, GAP
 from adgraph.rows import person_of
+from adgraph.scoring.disclosure import NOT_GIVEN, OTHERS, to_pool, too_few
 from adgraph.scoring.statistics import SMALLEST_CELL
 
+_SEXES = {"F": "Women", "M": "Men"}
 _HALVES = (
     " For this check a number is cut at its median, and an event by the horizon is set against "
     "being followed that long without one."
@@ -27,6 +27,8 @@ def inclusion(results: Results) -> Blocks:
         f"The inputs name {counts['people']:,} people: {counts['used']:,} used, "
         f"{counts['excluded']:,} excluded because of a problem with their data, and "
         f"{counts['not_selected']:,} not selected for any task."
+        + f" The other {counts.get('held_out', 0):,} were held out, and are in none of this "
+        "section’s tables." * ("held_out" in counts)
     )
     if "visits" in counts:
         yield Text(
@@ -39,12 +41,13 @@ def inclusion(results: Results) -> Blocks:
             f"{together:,} of those used share a family with another, or have a brain that looks "
             "like another's. Each such group was kept on one side of every split."
         )
-    groups = results.exclusions.groupby(["category", "feature_set"]).size().reset_index(name="n")
+    reasons = results.exclusions[results.exclusions["category"] != HELD_OUT]
+    groups = reasons.groupby(["category", "feature_set"]).size().reset_index(name="n")
     yield from Table.of(
         "exclusions",
         "Reasons for leaving people out",
-        "Someone left out of one feature set or task may still be used in another. Each person's "
-        "reason is in results/cohort/exclusions.tsv.",
+        "Someone left out of one feature set or task may still be used in another, so these "
+        "counts can exceed those of the flow diagram.",
         [
             {
                 "Reason": row.category[:1].upper() + row.category[1:],
@@ -55,48 +58,92 @@ def inclusion(results: Results) -> Blocks:
             }
             for row in wording.records(groups)
         ],
+        "Each person's reason is in results/cohort/exclusions.tsv.",
     )
 
 
 def cohort(results: Results) -> Blocks:
-    rows = []
-    for name in results.blocks:
-        for label, people in _by_label(
-            results.subjects[results.subjects[membership(name)]]
-        ).groupby("label"):
-            row = {"Features": results.atlas_name(name), "Group": label, "People": len(people)}
-            for column, (heading, describe) in _DESCRIPTIONS.items():
-                if column in people:
-                    known = people[column].dropna()
-                    row[heading] = describe(known) if len(known) >= SMALLEST_CELL else GAP
-            rows.append(row | {"Outliers": people[f"{name}_outlier"].sum()})
+    rows, everyone = [], _by_label(results.subjects)
+    own = {results.atlas_name(n): n for n, block in results.blocks.items() if block.essential}
+    parts = {
+        title: _by_label(results.subjects[results.subjects[membership(n)]])
+        for title, n in own.items()
+    }
+    parts = {
+        f"With {title}": part for title, part in parts.items() if _stands_apart(part, everyone)
+    }
+    for title, part in ({"Everyone": everyone} | parts).items():
+        for label, people in part.groupby("label"):
+            outliers = people.filter(like="_outlier").any(axis=1).sum()
+            row = ({"Who": title} if parts else {}) | {"Group": label, "People": len(people)}
+            rows.append(row | described(people) | {"Outliers": outliers})
+    kinds = {"MCIp", "MCIn"} & set(everyone["label"])
     yield from Table.of(
         "cohort",
         "The cohort",
-        "Age in years and MMSE are mean ± SD over those who have a value. An outlier has a "
-        "feature, or a likeness to the mean map, far from the cohort's median. Outliers were kept, "
-        "and are marked in results/cohort/subjects.tsv. Figures for fewer than "
-        f"{SMALLEST_CELL} people are hidden.",
+        "Age in years and MMSE are mean and SD, over those who have a value."
+        + " Not everyone has each kind of scan, so a group’s size differs between the parts "
+        "of the table."
+        * bool(parts)
+        + " MCI here is those who are labelled neither MCIp nor MCIn; in a task it takes in "
+        "all three."
+        * bool(kinds and "MCI" in set(everyone["label"]))
+        + " An outlier has a feature, or a likeness to the mean map, far from the cohort's median, "
+        f"and was kept. Figures that rest on fewer than {SMALLEST_CELL} people are left empty, "
+        "with those from which they would follow.",
         rows,
+        "Outliers are marked in results/cohort/subjects.tsv.",
     )
+
+
+def described(people: pd.DataFrame) -> dict[str, object]:
+    cells: dict[str, object] = {}
+    for column, heading in (("age", "Age"), ("mmse", "MMSE"), ("outcome", "Outcome")):
+        if column in people:
+            known = people[column].dropna()
+            cells[heading] = (
+                f"{wording.number(known.mean(), 1)} ± {known.std():.1f}"
+                if len(known) >= SMALLEST_CELL
+                else GAP
+            )
+    if "sex" in people:
+        sexes = people["sex"].value_counts()
+        sexes = sexes.reindex(sorted({"F", "M", *sexes.index}), fill_value=0)
+        cells |= {
+            _SEXES.get(str(sex), f"Sex {sex}"): GAP if too_few(sexes) else n
+            for sex, n in sexes.items()
+        }
+    return cells | ({"Sites": people["site"].nunique()} if "site" in people else {})
+
+
+def _stands_apart(part: pd.DataFrame, everyone: pd.DataFrame) -> bool:
+    """Whether it leaves some out, and not so few of a group that a subtraction describes them."""
+    rest = everyone[~everyone["participant_id"].isin(part["participant_id"])]
+    return len(rest) > 0 and not too_few(rest["label"].value_counts())
 
 
 def tasks(results: Results) -> Blocks:
     rows = []
-    for task in results.all_tasks:
-        dataset = results.datasets[task.folder]
-        sizes = ", ".join(f"{label} ({people})" for label, people in dataset.sizes().items())
-        rows.append(
-            {
-                "Experiment": ANALYSES[task.experiment],
-                "Task": task.name,
-                "Outcome (people)": describe_outcome(dataset) if task.measured else sizes,
-                "Inputs": ", ".join(block.title for block in results.used[task.folder]),
-                "Features": len(results.features[task.folder]),
-            }
+    names = [*results.procedure.tasks, *(task.name for task in results.all_tasks)]
+    for task in sorted(results.all_tasks, key=lambda task: names.index(task.name)):
+        sizes = results.datasets[task.folder].sizes()
+        roles = dict(
+            zip(task.classes[:1] + task.classes[-1:], ("Positive", "Reference"), strict=False)
         )
-    caption = "The first class is the positive one. After Table 1 of Zhu et al."
-    yield from Table.of("tasks", "The tasks", caption, rows)
+        rows += [
+            {"Task": f"{task.name}, {wording.lower_first(ANALYSES[task.experiment])}"}
+            | {"Group": label, "Role": roles.get(label), "People": people}
+            for label, people in sizes.items()
+        ]
+    yield from Table.of(
+        "tasks",
+        "The people in each task",
+        "Sensitivity is that for the positive class, whatever the order in the task’s name. An "
+        "experiment takes only those who have its features, so one task can differ in size between "
+        "experiments.",
+        rows,
+        "After Table 1 of Zhu et al.",
+    )
     if lacking := [
         f"{count} in {task.name} ({ANALYSES[task.experiment].lower()})"
         for task in results.all_tasks
@@ -107,18 +154,83 @@ def tasks(results: Results) -> Blocks:
         )
 
 
+def inputs(results: Results) -> Blocks:
+    yield from Table.of(
+        "inputs",
+        "The predictors in each task",
+        "Every feature of these inputs was offered to the methods.",
+        [
+            {
+                "Experiment": ANALYSES[task.experiment],
+                "Task": task.name,
+                "Inputs": ", ".join(block.title for block in results.used[task.folder]),
+                "Features": len(results.features[task.folder]),
+            }
+            for task in results.all_tasks
+        ],
+    )
+
+
+def missing(results: Results) -> Blocks:
+    rows: list[dict[str, object]] = []
+    for run in primaries(results):
+        dataset = results.datasets[run.task.folder]
+        gaps = {
+            results.block_label(p.name, run.task.experiment): dataset.features[p.features].isna()
+            for p in dataset.parts
+        }
+        gaps |= {
+            f"{name} (covariate)": own.isna().to_frame()
+            for name, own in dataset.covariates.filter(["age", "sex", "site"]).items()
+        }
+        for name, own in gaps.items():
+            whole, some = own.all(axis=1).sum(), own.any(axis=1).sum()
+            if some:
+                counts = {
+                    "Complete": len(own) - some,
+                    "Partly missing": some - whole,
+                    "Missing": whole,
+                }
+                rows.append(
+                    {"Task": run.task.name, "Measure": name}
+                    | counts
+                    | {"Missing (%)": wording.percent(whole / len(own))}
+                )
+    unit = "visits" if "visits" in results.counts else "people"
+    yield from Table.of(
+        "missing",
+        "Missing data",
+        f"Numbers of {unit} in each task’s primary analysis. Measures that everyone had are not "
+        "listed. Nobody was dropped for these gaps.",
+        rows,
+    )
+    if not rows:
+        yield Text("Nobody in a task’s primary analysis lacked a value.", "Missing data.")
+
+
 def sites(results: Results) -> Blocks:
     if "site" not in results.subjects:
         return
     people = _by_label(results.subjects)
-    counts = pd.crosstab(people["site"].fillna("not given"), people["label"])
+    counts = pd.crosstab(people["site"].fillna(NOT_GIVEN), people["label"])
+    if len(pooled := to_pool(counts)) == len(counts):
+        yield Text(
+            "The sites are too small to list by group without revealing a count under "
+            f"{SMALLEST_CELL}."
+        )
+        return
+    counts = counts.groupby(lambda site: OTHERS if site in pooled else site).sum()
     yield from Table.of(
         "sites",
         "People at each site",
-        "Where the groups come from different sites, a classifier can learn the scanner.",
+        "Where the groups come from different sites, a classifier can learn the scanner."
+        + f" The others are {len(pooled)} sites, joined so that no count under {SMALLEST_CELL}"
+        " can be worked out." * bool(pooled),
         [
-            {"Site": site} | {f"{label}, n": cell_count(count) for label, count in row.items()}
-            for site, row in counts.iterrows()
+            {"Site": site} | {f"{label}, n": count for label, count in row.items()}
+            for site, row in counts.sort_index(
+                key=lambda names: names == OTHERS, kind="stable"
+            ).iterrows()
         ],
     )
 
@@ -127,14 +239,15 @@ def confounds(results: Results) -> Blocks:
     yield from Table.of(
         "confounds",
         "The label predicted without any measure's value",
-        "Cross-validated balanced accuracy of a least-squares classifier. The p-value is from "
-        "shuffled labels, with Holm's correction within the task. Closely matched groups can "
+        "Cross-validated balanced accuracy of a least-squares classifier, with an approximate 95% "
+        "confidence interval. The p-value is from shuffled labels, with Holm's correction within "
+        "the task. Closely matched groups can "
         "score below chance." + _HALVES * any(task.measured for task in results.all_tasks),
         [
             {
-                "Task": f"{row.task}, {ANALYSES[row.experiment]}",
+                "Task": f"{row.task}, {wording.lower_first(ANALYSES[row.experiment])}",
                 "Predictor": row.variables.capitalize(),
-                "Balanced accuracy (%)": wording.percent(row.balanced_accuracy),
+                "Balanced accuracy (%)": wording.with_interval(row.balanced_accuracy, row),
                 "Chance (%)": wording.percent(row.chance),
                 "p": wording.p_value(row.p_holm),
             }
@@ -185,19 +298,3 @@ def _by_label(subjects: pd.DataFrame) -> pd.DataFrame:
     return _people(
         subjects.assign(label=labels.fillna("No label" if labels.notna().any() else "All")), "label"
     )
-
-
-def _mean_and_sd(values: pd.Series) -> str:
-    return f"{values.mean():.1f} ± {values.std():.1f}"
-
-
-def _counts(values: pd.Series) -> str:
-    return ", ".join(f"{cell_count(n)} {code}" for code, n in sorted(values.value_counts().items()))
-
-
-_DESCRIPTIONS: dict[str, tuple[str, Callable[[pd.Series], str]]] = {
-    "age": ("Age", _mean_and_sd),
-    "sex": ("Sex", _counts),
-    "mmse": ("MMSE", _mean_and_sd),
-    "site": ("Sites", lambda values: str(values.nunique())),
-}

@@ -1,10 +1,8 @@
 """The papers' published numbers, beside this study's."""
 
-import numpy as np
-
 from adgraph.report.blocks import Blocks, Table
 from adgraph.report.results import Results
-from adgraph.report.wording import GAP, number, percent
+from adgraph.report.wording import METRIC_NAMES, number, percent
 
 _METRICS = ("accuracy", "sensitivity", "specificity", "auc")
 _ELSEWHERE = "Published (another cohort)"
@@ -16,7 +14,7 @@ def few_labels(results: Results) -> Blocks:
     rows = [
         {
             "Result": f"Lead of {own.label} over {method.label}, points of accuracy",
-            "This study": number(100 * (accuracy[own.name] - accuracy[name]).mean(), sign="+"),
+            _here(results): number(100 * (accuracy[own.name] - accuracy[name]).mean(), sign="+"),
             _ELSEWHERE: number(method.paper.behind, sign="+"),
         }
         for name, method in results.methods.items()
@@ -27,14 +25,15 @@ def few_labels(results: Results) -> Blocks:
         if (spanned := method.paper.regions) and not regions.empty:
             result = f"Regions in any task's top {results.top}, {method.label}"
             here = str((regions["tasks"] > 0).sum())
-            rows.append({"Result": result, "This study": here, _ELSEWHERE: str(spanned)})
+            rows.append({"Result": result, _here(results): here, _ELSEWHERE: str(spanned)})
     yield from Table.of(
         f"published_{own.name}",
-        "Beside the results of Zhu et al.",
+        "Beside the results of Zhu et al. (2022)",
         "The published figures are from another cohort: 202 ADNI subjects, on six tasks at four "
         f"label ratios. This study's are over its own tasks ({len(results.tasks('label-ratio'))}) "
-        "and ratios.",
+        "and ratios. The methods have the names that the paper gives them.",
         rows,
+        of_study=False,
     )
 
 
@@ -47,19 +46,26 @@ def nested_cv(results: Results) -> Blocks:
         for method in (m for m in results.methods.values() if m.name in ran and m.paper.scores):
             scores = results.rows("scores", experiment="nested-cv", task=task, method=method.name)
             means = dict(zip(scores["metric"], scores["mean"], strict=True))
-            here = " / ".join(percent(means.get(metric, np.nan)) for metric in _METRICS)
-            rows.append(
-                {
-                    "Task": " against ".join(classes),
-                    "Method": method.label,
-                    "This study": here if means else GAP,
-                    _ELSEWHERE: " / ".join(number(value) for value in method.paper.scores[classes]),
-                }
-            )
+            sources = {
+                _here(results): [percent(means[metric]) for metric in _METRICS if means],
+                _ELSEWHERE: list(map(number, method.paper.scores[classes])),
+            }
+            rows += [
+                {"Task": " against ".join(classes), "Method": method.label}
+                | {"Name in the paper": method.paper.name, "Source": source}
+                | {f"{METRIC_NAMES[m]} (%)": x for m, x in zip(_METRICS, values, strict=True)}
+                for source, values in sources.items()
+                if values
+            ]
     yield from Table.of(
         "published_graph_matching",
-        "Beside the results of Liu et al.",
-        "Accuracy / sensitivity / specificity / AUC, in %. The published figures are from another "
-        "cohort: 198 ADNI subjects in each group. They give a scale, and no more.",
+        "Beside the results of Liu et al. (2013)",
+        "The published figures are from another cohort: 198 ADNI subjects in each group.",
         rows,
+        "They give a scale, and no more.",
+        of_study=False,
     )
+
+
+def _here(results: Results) -> str:
+    return "This study" + " (simulated data)" * results.procedure.simulated

@@ -19,7 +19,8 @@ _SEPARATION = (
 _EFFECTS = {
     CLASS: (
         "Hedges' g",
-        "Hedges' g is the difference between the first and the last class in standard deviations",
+        "Hedges' g is the difference between the positive and the reference class in standard "
+        "deviations",
         "zero",
     ),
     NUMBER: (
@@ -51,8 +52,9 @@ def most_chosen(results: Results, experiment: str) -> Blocks:
         f"most_chosen_{experiment}",
         f"The {results.top} regions that were chosen most often",
         "Ranked by the share of splits that chose the region, averaged over the tasks. A region "
-        f"can be chosen without differing between the classes. After {source[experiment]}",
+        "can be chosen without differing between the classes.",
         _ranks(results, experiment, "frequency"),
+        f"After {source[experiment]}",
     )
 
 
@@ -76,8 +78,8 @@ def by_task(results: Results, experiment: str, method: str) -> Blocks:
         [
             {
                 "Task": row.task,
-                "Rank": row.rank,
                 "Region": results.columns(experiment)[row.region].label,
+                "Rank": row.rank,
                 "Chosen (% of splits)": wording.number(100 * row.frequency, 0),
                 **({"Separation (%)": wording.percent(row.separation)} if selects else {}),
                 heading: wording.with_interval(row.effect_size, row, 1, 2),
@@ -93,19 +95,16 @@ def stability(results: Results, experiment: str) -> Blocks:
     rows = results.rows("stability", experiment=experiment)
     features = {c.name for task in results.tasks(experiment) for c in results.features[task.folder]}
     planted = (
-        f" In brackets: how many of the method's top {results.top} are among the "
+        f" The last column counts the method's top {results.top} that are among the "
         f"{len(results.planted & features)} of {len(features)} features that the simulator changed."
     )
-    cells: dict[str, dict[str, str]] = {}
+    cells = []
     for row in wording.records(rows[~rows["method"].isin(results.ablations)]):
-        cell = wording.number(row.stability)
+        key = {"Task": row.task, "Method": results.label(row.method)}
+        cells.append(key | {"Stability": wording.number(row.stability)})
         if results.planted:
-            ranking = results.rows(
-                "regions", experiment=experiment, task=row.task, method=row.method
-            )
-            cell += f" ({_count_planted(ranking, results)})"
-        # The space keeps a task called Method apart from the first column.
-        cells.setdefault(row.method, {"Method": results.label(row.method)})[f"{row.task} "] = cell
+            own = results.rows("regions", experiment=experiment, task=row.task, method=row.method)
+            cells[-1]["Planted"] = _count_planted(own, results)
     yield from Table.of(
         f"stability_{experiment}",
         "Stability of the chosen regions",
@@ -113,7 +112,7 @@ def stability(results: Results, experiment: str) -> Blocks:
         "by chance. The splits share subjects, so a new cohort would agree less."
         + planted
         * bool(results.planted),
-        list(cells.values()),
+        cells,
     )
 
 

@@ -5,62 +5,86 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adgraph.analyses.analysis import Task
 from adgraph.params import CLASS
 from adgraph.report import wording
 from adgraph.report.blocks import Blocks, Table
+from adgraph.report.primary import primaries
 from adgraph.report.results import Results
 from adgraph.report.wording import METRIC_NAMES, p_value, percent, records, with_interval, with_sd
 from adgraph.scoring.statistics import SMALLEST_CELL
 from adgraph.scoring.subgroups import FEWEST_FOR_A_SCORE, SUBGROUP_METRICS
 
+MEANS = (
+    " With over two classes, sensitivity, specificity and AUC are means of each against the rest."
+)
+SAME_ANSWER = (
+    " A final model that did not clearly beat chance in its own cross-validation gives everyone "
+    "the same answer, and so scores exactly as chance does."
+)
 _TESTS = (
     "Differences are in percentage points, with corrected 95% confidence intervals. The plain p "
     "is the paired t-test, which overlapping splits make too small; the corrected p allows for "
-    "them; Holm's p also allows for all pairs of methods in the task, and is "
-    "the one to quote."
+    "them; Holm's p also allows for all pairs of methods in the task."
 )
+_QUOTE = "Quote Holm's p."
+
+
+def score_cells(rows: pd.DataFrame) -> dict[str, str]:
+    """Of one run's rows of scores.tsv."""
+    return {
+        _heading(row.metric): wording.figure(row.metric, row.mean, row) for row in records(rows)
+    }
+
+
+def task_with_positive(task: Task) -> str:
+    return f"{task.name} ({task.classes[0]} is positive)" if len(task.classes) == 2 else task.name
+
+
+def _heading(metric: str) -> str:
+    return METRIC_NAMES[metric] + wording.in_percent(metric)
 
 
 def scores(results: Results, experiment: str) -> Blocks:
-    rows: dict[tuple[str, ...], dict[str, str]] = {}
-    for row in records(results.rows("scores", experiment=experiment)):
-        key = {"Task": row.task, "Method": results.label(row.method)}
-        if pd.notna(row.label_ratio):
-            key["Labelled"] = wording.ratio(row.label_ratio)
-        cells = rows.setdefault((row.method, *key.values()), key)
-        cells[METRIC_NAMES[row.metric]] = with_sd(row)
-    title, source = {
-        "label-ratio": ("Scores with few labels", "splits."),
-        "nested-cv": ("Scores in nested CV", "test folds. After Table 1 of Liu et al."),
-        "multimodal": ("Scores on all blocks", "test folds."),
+    rows = []
+    for run in results.runs(experiment):
+        for ratio, own in results.rows_of(run, "scores").groupby("label_ratio", dropna=False):
+            key = {"Task": task_with_positive(run.task), "Method": results.label(run.method.name)}
+            key |= (
+                {"Labelled (%)": f"{100 * own['label_ratio'].max():g}"} if pd.notna(ratio) else {}
+            )
+            rows.append(key | score_cells(own))
+    title, over, source = {
+        "label-ratio": ("Scores with few labels", "splits", ""),
+        "nested-cv": (
+            "Scores in nested cross-validation",
+            "test folds",
+            "After Table 1 of Liu et al.",
+        ),
+        "multimodal": ("Scores on all blocks", "test folds", ""),
     }[experiment]
     many = any(len(task.classes) > 2 for task in results.tasks(experiment))
-    means = " With over two classes, the last three are one-against-rest means." * many
-    caption = f"In %, mean ± SD over the {source}{means}"
-    yield from Table.of(f"scores_{experiment}", title, caption, _by_task(list(rows.values())))
+    caption = f"Means over the {over}, with 95% confidence intervals.{MEANS * many}"
+    yield from Table.of(f"scores_{experiment}", title, caption, _by_task(rows), source)
 
 
 def unseen_sites(results: Results) -> Blocks:
-    rows = []
-    for overall in records(results.rows("overall", experiment="leave-site-out")):
-        own = {"experiment": overall.experiment, "task": overall.task, "method": overall.method}
-        cells = {
-            METRIC_NAMES[row.metric]: with_interval(row.mean, row)
-            for row in records(results.rows("scores", **own))
-        }
-        rows.append(
-            {"Task": f"{overall.task}: {wording.tested_at_sites(results.size(overall), overall)}"}
-            | {"Method": results.label(overall.method)}
-            | cells
-            | {"Above chance": wording.verdict(overall.p_chance_holm)}
-        )
+    rows = [
+        {"Task": task_with_positive(run.task), "Method": results.label(run.method.name)}
+        | {"People": overall.tested, "Sites": overall.n}
+        | score_cells(results.rows_of(run, "scores"))
+        | {"Above chance": wording.verdict(wording.beats_chance(overall))}
+        for run in sorted(results.runs("leave-site-out"), key=results.task_order)
+        for overall in records(results.rows_of(run, "overall"))
+    ]
     yield from Table.of(
         "scores_leave-site-out",
         "Scores on sites that were left out of training",
-        "In %. Each person was scored by a model that never saw their site, and all these "
-        "predictions were pooled. The 95% confidence intervals allow for the differences between "
-        "sites, of which a few can show little. The verdict is on balanced accuracy, at the 5% "
-        "level and corrected for the number of methods.",
+        "Each person was scored by a model that never saw their site, and all these predictions "
+        "were pooled. The 95% confidence intervals allow for the differences between sites, of "
+        f"which a few can show little. The verdict is on {wording.metric_words(results.metric)}, "
+        "at the 5% level. Unlike that on the primary method alone, it is corrected for the number "
+        "of methods.",
         rows,
     )
 
@@ -101,6 +125,7 @@ def leader_tests(results: Results, experiment: str) -> Blocks:
             for leader in records(leaders)
             for row in _tests(results, experiment, leader.task, leader.method, results.metric)
         ],
+        _QUOTE,
     )
 
 
@@ -115,6 +140,7 @@ def proposed_tests(results: Results, experiment: str) -> Blocks:
             for task in results.tasks(experiment)
             for row in _tests(results, experiment, task.name, method, "accuracy")
         ],
+        _QUOTE,
     )
 
 
@@ -129,8 +155,9 @@ def selection(results: Results) -> Blocks:
         "selection",
         "Number of selected features, and reconstruction error",
         "Mean ± SD over the training folds. The error is the selection's mean squared error on "
-        "z-scored targets. After Table 2 of Liu et al.",
+        "z-scored targets.",
         _by_task(list(rows.values())),
+        "After Table 2 of Liu et al.",
     )
 
 
@@ -178,63 +205,81 @@ def permutation(results: Results) -> Blocks:
 
 def subgroups(results: Results, experiment: str) -> Blocks:
     rows = []
-    for best in records(results.rows("overall", experiment=experiment).drop_duplicates("task")):
-        groups = results.rows(
-            "subgroups", experiment=experiment, task=best.task, method=best.method
-        )
+    primary = {run.task.name: run.method.name for run in primaries(results)}
+    for task, own in results.rows("overall", experiment=experiment).groupby("task", sort=False):
+        methods = list(own["method"])
+        method = primary[str(task)] if primary.get(str(task)) in methods else methods[0]
+        groups = results.rows("subgroups", experiment=experiment, task=task, method=method)
         rows += [
             {
-                "Task": f"{best.task}: {results.label(best.method)}",
+                "Task": f"{task}: {results.label(method)}",
                 "Subgroup": f"{row.by.capitalize()} {row.group}",
-                "People": f"<{SMALLEST_CELL}" if pd.isna(row.people) else int(row.people),
+                "People": int(row.people),
             }
             | _subgroup_scores(results, row)
-            for row in records(groups)
+            for row in records(groups.dropna(subset="people"))
         ]
     needs = f"A score needs {FEWEST_FOR_A_SCORE} people."
     if results.kind == CLASS:
-        needs = (
-            f"In %. Accuracy needs {SMALLEST_CELL} people, and balanced accuracy {SMALLEST_CELL} "
-            "of every class."
-        )
+        needs = f"Balanced accuracy needs {SMALLEST_CELL} people of every class."
+    counts = (
+        " They add up to those who were tested in any split, which can be fewer than the task’s "
+        "people."
+        if experiment == "label-ratio"
+        else " They add up to the task’s people."
+    )
     yield from Table.of(
         f"subgroups_{experiment}",
-        f"{wording.ANALYSES[experiment]}: each task's best method by age, sex and site",
-        f"With approximate 95% confidence intervals. Each person counts once. {needs}",
+        f"{wording.ANALYSES[experiment]}: scores by age, sex and site",
+        "For the primary method or, where that did not run, the best. The 95% confidence intervals "
+        f"are approximate. {needs} Groups that would reveal a count under {SMALLEST_CELL} are "
+        f"joined as others, and left out if that joins all.{counts}"
+        + " Someone whose visits fall in two groups is in both."
+        * (results.procedure.visit_window is not None),
         rows,
     )
 
 
 def _subgroup_scores(results: Results, row: Any) -> dict[str, str]:
     if metric := SUBGROUP_METRICS.get(results.kind):
-        heading = METRIC_NAMES[metric] + wording.in_percent(metric)
-        return {heading: wording.figure(metric, row.score, row)}
-    balanced = with_interval(row.balanced_accuracy, row)
-    return {"Accuracy": percent(row.accuracy), "Balanced accuracy": balanced}
+        return {_heading(metric): wording.figure(metric, row.score, row)}
+    return {
+        "Accuracy (%)": with_interval(row.accuracy, wording.interval_of(row, "accuracy")),
+        "Balanced accuracy (%)": with_interval(row.balanced_accuracy, row),
+    }
 
 
 def frozen(results: Results) -> Blocks:
+    of_classes = results.kind == CLASS
+    metrics = (
+        ("balanced_accuracy", "auc", "brier", "log_loss")
+        if of_classes
+        else results.yardstick.metrics
+    )
     yield from Table.of(
         "frozen_models",
-        "Validation of the frozen models",
-        "These are the models that adgraph predict uses. Each subject was scored by a model that "
-        "was tuned, fitted and calibrated on other folds. Lower is better for the last three "
-        "columns, in which the classes weigh as in training. The best of many "
-        "scores is optimistic: confirm it on another cohort.",
+        "Cross-validation of the final models",
+        "With 95% confidence intervals. Each person was scored once, by a model that was tuned, "
+        "fitted and calibrated on other folds. These folds are not those of the other tables, and "
+        "a model that does not clearly beat chance here gives everyone the same answer, so one "
+        "method’s scores can differ between the tables."
+        + " In the last two columns, lower is better, and classes weigh as in training."
+        * of_classes,
         [
-            {
-                "Task": f"{row.task}, {wording.ANALYSES[row.experiment]}",
-                "Method": results.label(row.method),
-                "Balanced accuracy (%)": percent(row.balanced_accuracy),
-                "AUC (%)": percent(row.auc),
-                "Brier score": wording.number(row.brier, 3),
-                "Log loss": wording.number(row.log_loss, 3),
-                "Calibration error": wording.number(row.calibration_error, 3),
+            {"Task": f"{row.task}, {wording.lower_first(wording.ANALYSES[row.experiment])}"}
+            | {"Method": results.label(row.method)}
+            | {
+                _heading(name): wording.figure(
+                    name, getattr(row, name), wording.interval_of(row, name)
+                )
+                for name in metrics
             }
             for row in records(
                 results.rows("frozen").sort_values(["experiment", "task", "log_loss"])
             )
         ],
+        "These are the models that adgraph predict uses. Quote the other tables’ scores, which "
+        "rest on more splits.",
     )
 
 

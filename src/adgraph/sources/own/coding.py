@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from adgraph.data.block import Origin
@@ -33,6 +33,11 @@ class Written:
     people: dict[int, str]
     cells: dict[int, str]
     numbers: dict[int, Cell]
+    held_out: frozenset[int] = frozenset()
+
+    def in_training(self) -> "Written":
+        cells = {line: cell for line, cell in self.cells.items() if line not in self.held_out}
+        return replace(self, cells=cells) if self.held_out else self
 
     @cached_property
     def given(self) -> dict[int, str]:
@@ -99,7 +104,7 @@ def coded(own: Written, origin: Origin, codes: Mapping[str, Mapping[str, str]]) 
         matches = {line: _GENOTYPE.fullmatch(cell) for line, cell in own.given.items()}
         found = {line: list(match.groups()) for line, match in matches.items() if match}
         expected = "no APOE genotype such as 3/4"
-    if unknown := [line for line in own.given if line not in found]:
+    if unknown := [line for line in own.in_training().given if line not in found]:
         raise own.fault(
             unknown,
             f"which is {expected}. Say what it means under data.codes in params.yaml, as n/a if "

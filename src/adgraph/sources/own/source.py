@@ -1,7 +1,7 @@
 """The kinds of feature set that a user names under `data`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -64,13 +64,22 @@ class Table(OwnSet):
 
 @dataclass(frozen=True)
 class Tables(Source["Extraction"]):
+    """Those of the `people` who are `held_out` have no say in how a column is coded."""
+
     options: Table
     conventions: Conventions
+    people: Source[Any] | None = None
+    held_out: Mapping[str, list[str]] = field(default_factory=dict)
+
+    def files(self) -> list[Path]:
+        return self.locations + (self.people.files() if self.people else [])
 
     def read(self, threads: int = 1) -> "Extraction":
+        from adgraph.data.filters import held_out
         from adgraph.sources.own.tables import read_predictors
 
-        return read_predictors(self.locations, self.options, self.conventions)
+        apart = held_out(self.people.read(), self.held_out) if self.people else set()
+        return read_predictors(self.locations, self.options, self.conventions, apart)
 
 
 class Parcellation(OwnSet):

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adgraph.data.block import Block, Measure, Origin
 from adgraph.data.extraction import Extraction
-from adgraph.data.identity import Conventions
+from adgraph.data.identity import Conventions, match_key
 from adgraph.errors import Problems, StudyError
 from adgraph.sources.own.coding import Written, coded, origins_of
 from adgraph.sources.own.columns import columns_of
@@ -37,12 +38,14 @@ class _Opened:
     positions: dict[str, int]
 
 
-def read_predictors(paths: list[Path], options: Options, conventions: Conventions) -> Extraction:
+def read_predictors(
+    paths: list[Path], options: Options, conventions: Conventions, held_out: Collection[str] = ()
+) -> Extraction:
     """The tables may hold different people, or different columns of the same people."""
     opened = [_open(path, options, conventions) for path in paths]
-    written = defaultdict(list)
+    written, apart = defaultdict(list), set(map(match_key, held_out))
     for each in opened:
-        for header, own in _written(each).items():
+        for header, own in _written(each, apart).items():
             written[header].append(own)
     origins, notes = _origins(written, options), []
     if not origins and not (options.known and options.headers):
@@ -143,8 +146,11 @@ def _all_predictors(table: Table, options: Options, rows: Rows) -> dict[str, int
     return {header: table.one_of(own) for header, own in places.items()}
 
 
-def _written(opened: _Opened) -> dict[str, Written]:
+def _written(opened: _Opened, held_out: set[str]) -> dict[str, Written]:
     table, lines = opened.table, opened.rows.scans
+    apart = frozenset(
+        n for n, scan in lines.items() if held_out and match_key(scan.person) in held_out
+    )
     numbers = read_numbers(table, opened.positions.values(), censored=True)
     return {
         header: Written(
@@ -157,6 +163,7 @@ def _written(opened: _Opened) -> dict[str, Written]:
                 for line, cell in zip(table.rows, numbers[at], strict=True)
                 if line in lines
             },
+            apart,
         )
         for header, at in opened.positions.items()
     }
@@ -170,6 +177,6 @@ def _origins(written: dict[str, list[Written]], options: Options) -> list[Origin
     origins, problems = [], Problems()
     for own in written.values():
         with problems.gathered():
-            origins += origins_of(own)
+            origins += origins_of([each.in_training() for each in own])
     problems.stop_if_any()
     return origins

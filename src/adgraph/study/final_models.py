@@ -6,6 +6,7 @@ from pathlib import Path
 from adgraph.analyses.final import Final
 from adgraph.analyses.fitting.model_files import Description, read_description
 from adgraph.errors import StudyError
+from adgraph.files import read_json
 from adgraph.params import Data
 from adgraph.pipeline.first_receipts import with_former_defaults
 from adgraph.pipeline.folder import require_study
@@ -16,8 +17,9 @@ from adgraph.pipeline.settings import load_settings, read_params, resolve
 from adgraph.pipeline.stages.extract import Read
 from adgraph.pipeline.stages.subset import Join, Prepare
 from adgraph.pipeline.stages.train import Fit
-from adgraph.sources.catalog import IN_ADNI, KINDS
-from adgraph.sources.source import FeatureSet
+from adgraph.pipeline.step import SUMMARY
+from adgraph.prediction.saved import feature_sets_of
+from adgraph.sources.catalog import IN_ADNI
 
 
 def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> Path:
@@ -26,7 +28,11 @@ def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> P
     Losses on different features or people cannot be compared. So it must use as many of the
     `inputs` as any model does, need as few others, and then have the largest cohort.
     """
-    saved = [folder] if (folder / "model.json").exists() else _current_models(folder)
+    saved = [folder] if (folder / "model.json").exists() else current_models(folder)
+    if not saved:
+        raise StudyError(
+            f"{folder} has no final models: see final_models and methods in params.yaml."
+        )
     models = {path: read_description(path) for path in saved}
     for key, allowed, what in (
         ("task", [task], f"the task {task}"),
@@ -44,7 +50,7 @@ def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> P
             )
 
     def suitability(model: Description) -> tuple[int, int, int, list[str]]:
-        given = sum(bool(kind.paths(inputs)) for kind in feature_sets_of(model).values())
+        given = sum(bool(kind.paths(inputs)) for kind in feature_sets_of(model.readers).values())
         given += bool(inputs.adni and IN_ADNI in model.readers and not inputs.paths(IN_ADNI))
         return given, given - len(model.readers), model.people, list(model.readers)
 
@@ -58,13 +64,12 @@ def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> P
     return min(own, key=lambda path: models[path].loss)
 
 
-def feature_sets_of(model: Description) -> dict[str, FeatureSet]:
-    if unknown := [kind for kind, _ in model.readers.values() if kind not in KINDS]:
-        raise StudyError(f"The model reads {unknown[0]!r}, which this adgraph lacks.")
-    return {name: KINDS[kind](**options) for name, (kind, options) in model.readers.items()}
+def is_of_first_release(study: Path) -> bool:
+    receipt = study / SUMMARY / "receipt.json"
+    return receipt.exists() and "spec" in read_json(receipt)
 
 
-def _current_models(study: Path) -> list[Path]:
+def current_models(study: Path) -> list[Path]:
     """Models must match the study's settings and data. They need not match the installed code."""
     require_study(study)
     with chdir(study):
@@ -79,9 +84,7 @@ def _current_models(study: Path) -> list[Path]:
                     "give a model's own folder under results/fits/frozen to use it as it is."
                 )
     folders = [study / step.folder for step in frozen]
-    if models := [folder for folder in folders if (folder / "model.json").exists()]:
-        return models
-    raise StudyError(f"{study} has no final models: see final_models and methods in params.yaml.")
+    return [folder for folder in folders if (folder / "model.json").exists()]
 
 
 def _frozen(plan: Plan) -> list[Fit]:
