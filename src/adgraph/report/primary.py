@@ -1,6 +1,7 @@
 """Each task's primary method, and the people on whom it was tested."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -30,7 +31,7 @@ class Trial:
         titles = {SiteOut.name: "Unseen sites", LABEL_RATIO: "Random splits"}
         return titles.get(self.run.analysis, "Cross-validation")
 
-    @property
+    @cached_property
     def overall(self) -> Any:
         return records(self.rows("overall"))[0]
 
@@ -60,9 +61,9 @@ def primaries(results: Results) -> list[Run]:
         )
 
     runs = [
-        run
-        for run in results.all_runs
-        if run.analysis == run.task.experiment and not results.rows_of(run, "overall").empty
+        r
+        for r in results.all_runs
+        if r.analysis == r.task.experiment and r.method.output != "ranking"
     ]
     names = dict.fromkeys(run.task.name for run in sorted(runs, key=results.task_order))
     return [min((run for run in runs if run.task.name == name), key=place) for name in names]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
+import numpy as np
 import pandas as pd
 
 from adgraph.analyses.analysis import Analysis, Run, Task
@@ -215,9 +216,10 @@ class Results:
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
         """The rows of a summary table that have the wanted value, or one of a list of values."""
         rows = self.summary[table]
+        chosen = np.ones(len(rows), bool)
         for column, value in wanted.items():
-            rows = rows[rows[column].isin(value if isinstance(value, list) else [value])]
-        return rows
+            chosen &= rows[column].isin(value if isinstance(value, list) else [value]).to_numpy()
+        return rows[chosen]
 
     def rows_of(self, run: Run, table: str, **wanted: Any) -> pd.DataFrame:
         key = {"experiment": run.analysis, "task": run.task.name, "method": run.method.name}

@@ -121,7 +121,7 @@ class Sheet:
         kinds = self.features["column"].map(lambda column: column.measure)
         groups = self.features.groupby(kinds, sort=False)
         sums, measured = groups["contribution"].sum(), groups["measured"].mean()
-        rows = [
+        rows: list[dict[str, Any]] = [
             {"name": self._block_name(self.features["column"][kinds == measure].iloc[0])}
             | {"sum": sums[measure], "measured": measured[measure]}
             for measure in sums.index
