@@ -96,7 +96,7 @@ label_ratio: # The IDGCN paper's experiment: few labels, everyone's features in 
   feature_set: # aal90, desikan68 or any blocks: [thickness, csf]. Empty: aal90 if you have it
   feature_type: # volume, thickness, subcortical, area or all. Empty: volume if you have it
   head_size_correction: # Divide volumes by head size. Empty: for desikan68, but not for aal90
-  neighbours: # k of the graph. Empty: the square root of the number of subjects
+  neighbours: # How many like subjects each one is linked to. Empty: the square root of their number
   sensitivity: # Values at which to try IDGCN, one parameter at a time. [] skips one
     lambda0:
     lambda1:
@@ -113,7 +113,7 @@ nested_cv: # The graph-matching paper's experiment: repeated nested cross-valida
   balance: false # true samples the classes down to 1:1, as the paper does
   clinical_targets: [] # Scores that guide feature selection beside the label: [mmse]
   clinical_scores: [mmse] # Scores for lasso-com and gm-com to predict
-  epsilon: 0.1 # Errors up to this many SDs cost those predictions nothing
+  epsilon: 0.1 # In those predictions, an error under this many SDs is ignored. Raise it for a noisy score
   leave_site_out: false # true also tests everyone with a model that never saw their site
   permutations: 0 # Reruns on shuffled labels, for a p-value. 199 or more; each costs one repeat
 
@@ -133,25 +133,25 @@ compute:
   minutes_per_job: 2 # Longer work is cut into jobs of about this long on a CPU. On a GPU, give 60
 
 # Delete a method to leave it out. A list is a grid, tuned on validation subjects, and a value here
-# wins over the protocol's. docs/settings.md lists every method's settings and grids. To add any
+# wins over the protocol's. docs/grids.md lists every method's settings and grids. To add any
 # scikit-learn classifier or regressor:
 #   forest: {estimator: sklearn.ensemble.RandomForestClassifier, max_depth: [3, 10]}
 methods:
   idgcn:
-    lambda0: # Row sparsity of W, the paper's lambda. Larger keeps fewer regions
-    lambda1: # Weight of the sparse reconstruction. W is erased once lambda0 x lambda1 nears 100
-    lambda2: # Weight of the pre-classifier. Larger makes the ranking follow the labels more
-    gamma: # Evens out each subject's edge weights. Smaller leaves more on the subject themselves
-    edge_sign: # -1 weighs an edge down as its subjects move apart. 1 is the paper's printed sign
-    alpha_start: # How strongly distance counts before learning
-    gcn_input: # x as in the paper; xw makes the ranking explain the classifier
-    hidden: # Units. More seldom helps with a few hundred subjects
-    dropout: # Raise it against overfitting
-    learning_rate: # Of the GCN and the pre-classifier
-    graph_learning_rate: # Of W and alpha
-    weight_decay: # Raise it against overfitting
-    max_epochs: # Seldom reached: patience ends most fits
-    patience: # Epochs without a lower validation loss before a fit stops
+    lambda0: # Larger keeps fewer regions in the ranking. The paper calls it lambda
+    lambda1: # How much that choice of regions counts. Keep lambda0 times lambda1 well under 100, or no region is left
+    lambda2: # Larger makes the ranking of regions follow the labels more closely
+    gamma: # Larger makes each subject listen to all their neighbours. Smaller leaves more weight on their own features
+    edge_sign: # Keep -1, so that like subjects inform each other most. 1 follows the paper's printed equation
+    alpha_start: # Larger favours the nearest neighbours from the start of training
+    gcn_input: # x classifies from all regions, as in the paper; xw from the chosen ones, so that the ranking explains the result
+    hidden: # The size of the network. A larger one seldom helps with a few hundred subjects
+    dropout: # From 0 to 1. Raise it if the model learns its training subjects by heart
+    learning_rate: # The size of each training step. Lower it if a fit diverges
+    graph_learning_rate: # The same, for the choice of regions and for the graph
+    weight_decay: # Larger gives a simpler model, which suits few labels
+    max_epochs: # The most passes over the data. Raise it only if fits reach it
+    patience: # A fit stops after this many passes without progress. Larger is slower and more thorough
   idgcn-plus: {}
   idgcn-np: {}
   idgcn-ni: {}
@@ -162,11 +162,11 @@ methods:
   rfslda: {}
   anova: {}
   gm-com:
-    lambda1: # Sparsity, as a fraction of the value that selects nothing
-    lambda2: # Weight of the pairs' term. It only rescales the other two
-    lambda3: # Weight of the triples' term. 0 is LASSO
-    beta: # Volume's share of the kernel
-    C: # Lower it against overfitting
+    lambda1: # From 0 to 1. Near 0 keeps nearly all regions, and near 1 almost none
+    lambda2: # Leave it: raising it does the same as lowering lambda1 and lambda3 together
+    lambda3: # Larger favours regions that keep like subjects alike. 0 turns the method into plain LASSO
+    beta: # From 0 to 1: how much the classifier relies on volume, against thickness
+    C: # Smaller gives a simpler model, which suits a small or noisy cohort
   gm-concat: {}
   gm-ct: {}
   gm-gmv: {}
@@ -174,8 +174,8 @@ methods:
   lasso-ct: {}
   lasso-gmv: {}
   fusion:
-    prior_sd: # How far the blocks' weights may differ. Near 0 holds them equal
+    prior_sd: # Larger lets it trust some blocks far more than others. Near 0 trusts all alike
   logistic: # Ridge regression for a number, and a Cox model for a time to an event
-    C: # Smaller is a stronger L2 penalty
+    C: # Smaller gives a simpler model, which suits many features and few people
   svm: {}
   demographics: {}

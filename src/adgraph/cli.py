@@ -279,10 +279,10 @@ def run(
     folder: Study,
     cores: Annotated[int | None, typer.Option(min=1, help="Default: all.")] = None,
 ) -> None:
-    """Run whatever is outdated, through Snakemake."""
+    """Run whatever is outdated, through Snakemake, and end with the findings."""
     from adgraph.study.run import run_study
 
-    run_study(folder, cores)
+    raise typer.Exit(run_study(folder, cores))
 
 
 @app.command()

@@ -78,6 +78,18 @@ def test_a_typo_stops_before_any_job_and_suggests_the_key(study):
     assert "Traceback" not in message
 
 
+def test_run_ends_with_the_findings_or_with_a_mistake_in_the_settings(study):
+    study.set(top_regions=5)
+    lines = study.call("adgraph", "run", ".", "--cores", "1").splitlines()
+    assert lines[-1] == "The report is results/report/report.html"
+    assert any(line.startswith("AD-NC. Among 24 people") for line in lines)
+    assert not any("jobid" in line for line in lines)
+    study.set(top_region=5)
+    message = study.call("adgraph", "run", ".", fails=True)
+    assert message.startswith("adgraph: params.yaml: top_region is unknown")
+    assert not (study / "results/report/report.html").exists()
+
+
 def test_a_failed_job_ends_with_its_cause_and_its_log(study):
     study.set(nested_cv__folds=20)
     message = study.call("adgraph", "run", ".", "--cores", "1", fails=True)

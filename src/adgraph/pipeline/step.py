@@ -72,6 +72,11 @@ class Step(ABC):
     def uses_gpu(self) -> bool:
         return False
 
+    @property
+    def seconds(self) -> float:
+        """How long it takes on one core, roughly, with a usual cohort."""
+        return 0.5
+
     @abstractmethod
     def run(self, out: Path) -> None:
         """Write its files into `out`, which will become `folder`."""

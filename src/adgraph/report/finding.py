@@ -131,9 +131,9 @@ def _table(results: Results) -> Blocks:
     yield from Table.of(
         "main_results",
         "The primary method in each task",
-        "The method was fixed before any result was seen. Scores are on people whom the model had "
-        "not seen, with 95% confidence intervals. A score is above chance if all of its interval "
-        "is.",
+        "The method follows from the settings, and no score. Scores are on people whom the model "
+        "had not seen, with 95% confidence intervals. A score is above chance if all of its "
+        "interval is.",
         [
             {
                 "Task": trial.run.task.name,

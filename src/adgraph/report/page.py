@@ -1,12 +1,13 @@
 """Writes the report: one page that needs nothing else, and its figures and tables as files."""
 
+import textwrap
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from adgraph.report import table_files
-from adgraph.report.blocks import Block, Blocks, Plot, Table
+from adgraph.report.blocks import Block, Blocks, Plot, Table, Text
 from adgraph.report.checklist import checklist
 from adgraph.report.contents import SECTIONS
 from adgraph.report.figures.export import finish, image_bytes
@@ -17,6 +18,7 @@ from adgraph.report.terms import terms_in
 from adgraph.report.volumes import write_volumes
 
 _WORDS = {"Plot": "Figure", "Table": "Table"}
+_LINE = 100
 
 
 @dataclass
@@ -59,6 +61,11 @@ def write_report(results: Results, out: Path) -> None:
         counts=results.counts,
     )
     (out / "report.html").write_text(markup, encoding="utf-8")
+    opening = (item["block"] for item in page.sections.get("Findings", ()))
+    findings = ["These data are simulated."] * page.simulated
+    findings += [block.words for block in opening if isinstance(block, Text)]
+    text = "".join(f"{textwrap.fill(each, _LINE, break_on_hyphens=False)}\n\n" for each in findings)
+    (out / "findings.txt").write_text(text.removesuffix("\n"), encoding="utf-8")
     write_volumes(results, out / "maps")
 
 

@@ -1,15 +1,89 @@
-"""`adgraph run`."""
+"""`adgraph run`: Snakemake, with one progress display in place of its log."""
 
 import os
+import signal
+import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
 
+from tqdm import tqdm
+
+from adgraph.errors import StudyError
 from adgraph.pipeline.folder import require_study
+from adgraph.pipeline.plan import make_plan
+from adgraph.pipeline.settings import load_settings
+from adgraph.pipeline.stages.report import FINDINGS
+from adgraph.pipeline.step import REPORT, Step
+from adgraph.workflow.dates import is_in_doubt
+
+_LOGS = Path("logs/runs")
+_DISPLAY = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed} gone, about {remaining} left"
+_SECONDS_BETWEEN_LOOKS, _SECONDS_WITHOUT_TERMINAL, _LINES_SHOWN = 0.5, 30, 20
+_OWN = "adgraph: "
 
 
-def run_study(folder: Path, cores: int | None) -> NoReturn:
-    """Become Snakemake, so that signals and the exit status are its own."""
+def run_study(folder: Path, cores: int | None) -> int:
+    """Returns Snakemake's exit status."""
     require_study(folder)
     os.chdir(folder)
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--cores", str(cores or "all")])
+    _LOGS.mkdir(parents=True, exist_ok=True)
+    log, start = _LOGS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}.log", time.time_ns()
+    with log.open("w") as file:
+        command = [sys.executable, "-m", "snakemake", "--cores", str(cores or "all")]
+        snakemake = subprocess.Popen(command, stdout=file, stderr=subprocess.STDOUT)
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, lambda number, _: snakemake.send_signal(number))
+    with suppress(StudyError):  # Snakemake names it, and sets the old report aside
+        _show_progress(snakemake, make_plan(load_settings()).steps, start)
+    status, lines = snakemake.wait(), log.read_text(errors="replace").splitlines()
+    if status:
+        print(*_cause(lines), f"Snakemake's log: {folder / log}", sep="\n", file=sys.stderr)
+    else:
+        print(
+            *(line for line in lines if line.startswith(_OWN)), Path(FINDINGS).read_text(), sep="\n"
+        )
+        print(f"The report is {folder / REPORT / 'report.html'}")
+    return status
+
+
+def _show_progress(snakemake: subprocess.Popen[bytes], steps: list[Step], start: int) -> None:
+    """It is read off the dates of the steps' files, and weighed by how long each usually takes."""
+    pause = _SECONDS_BETWEEN_LOOKS if sys.stderr.isatty() else _SECONDS_WITHOUT_TERMINAL
+    with tqdm(
+        total=1,
+        bar_format=_DISPLAY,
+        mininterval=pause,
+        miniters=0,
+        delay=2,
+        smoothing=0,
+        leave=False,
+    ) as bar:
+        while snakemake.poll() is None:
+            waiting = [step for step in steps if is_in_doubt(step)]
+            done = sum(step.seconds for step in steps if _is_made_since(step, start))
+            bar.total = done + sum(step.seconds for step in waiting) or 1
+            bar.set_description_str(waiting[0].stage if waiting else "start", refresh=False)
+            bar.update(done - bar.n)
+            with suppress(subprocess.TimeoutExpired):
+                snakemake.wait(_SECONDS_BETWEEN_LOOKS)
+
+
+def _is_made_since(step: Step, start: int) -> bool:
+    with suppress(OSError):
+        return Path(step.outputs[0]).lstat().st_mtime_ns > start
+    return False
+
+
+def _cause(lines: list[str]) -> list[str]:
+    """adgraph's own last words, without what Snakemake adds after them."""
+    own = [
+        n
+        for n, line in enumerate(lines)
+        if line.startswith(_OWN) and "stored table" not in line[-22:]
+    ]
+    last = lines[own[0] :] if own else lines[-_LINES_SHOWN:]
+    return last[
+        : next((n for n, line in enumerate(last) if own and line.startswith("Complete log")), None)
+    ]

@@ -49,6 +49,11 @@ class Rank(Step):
         datasets = (file for task in self.tasks for file in dataset_files(task))
         return [RUNS, *datasets, *(folder for run in self.runs for folder in run.folders)]
 
+    @property
+    def seconds(self) -> float:
+        """Twice its own time, as no other job runs beside it."""
+        return 2 * (1 + 0.06 * len(self.runs))
+
     def run(self, out: Path) -> None:
         runs, listed = finished(self.runs)
         if not runs:

@@ -17,6 +17,8 @@ from adgraph.pipeline.stages.train import NOT_TESTED, RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
 
+FINDINGS = f"{REPORT}/findings.txt"
+
 
 @dataclass(frozen=True)
 class Report(Step):
@@ -40,6 +42,11 @@ class Report(Step):
             SUMMARY,
             *(r.folders[0] for r in self.runs if r.cohort),
         ]
+
+    @property
+    def seconds(self) -> float:
+        """Twice its own time, as no other job runs beside it."""
+        return 2 * (4 + 1.6 * len(self.tasks))
 
     def run(self, out: Path) -> None:
         from adgraph.report.page import write_report  # matplotlib is slow to import

@@ -72,6 +72,10 @@ class Fit(Step):
         return self.method.graph
 
     @property
+    def seconds(self) -> float:
+        return super().seconds + self.fits * self.method.seconds_per_fit
+
+    @property
     def _splits_file(self) -> str:
         return f"{self.task.folder}/splits_{self.splits}.tsv"
 
