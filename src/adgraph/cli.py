@@ -368,7 +368,10 @@ def predict(
         list[str] | None, typer.Option(metavar="CODE", help="A code for a missing value.")
     ] = None,
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the best out of fold.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Default: the primary one, or else the best out of fold."
+        ),
     ] = None,
     prevalence: Annotated[
         list[str] | None,

@@ -97,7 +97,7 @@ class Data(Section):
     @property
     def has_own_features(self) -> bool:
         """Whether it names any features beside ADNI's. A subclass adds the feature sets' paths."""
-        sets = type(self).model_fields.keys() - Data.model_fields.keys()
+        sets = (k for k, value in self if k not in Data.model_fields and isinstance(value, list))
         return bool(self.tables or self.maps or any(map(self.paths, sets)))
 
     def paths(self, feature_set: str) -> list[str]:

@@ -10,6 +10,7 @@ import adgraph
 from adgraph.errors import StudyError
 from adgraph.pipeline.settings import read_params, resolve
 from tests.pipeline.validated import HELD_OUT, write_inputs
+from tests.sources.adni_samples import adni_download
 
 PRIMARY = "method == 'fusion' and task == 'AD-NC'"
 
@@ -68,14 +69,37 @@ def test_a_model_is_left_out_of_a_cohort_that_lacks_its_features(validated_study
     assert set(runs["left_out"]) == {"the cohort has none of the model's features"}
 
 
+def test_the_report_says_which_inputs_a_cohort_lacked(validated_study):
+    assert "(who lacked volume (AAL-90))" in " ".join(
+        (validated_study / "results/report/findings.txt").read_text().split()
+    )
+    rows = validated_study.table("report/tables/held_out_inputs").set_index(["Task", "They"])
+    own = rows.loc["AD-NC, the cohort second"]
+    assert 0 < own["People"]["lack all of lab"] < own["People"]["lack all of aal90"] == 60
+
+
+@pytest.mark.slow
+def test_an_adni_download_can_be_the_second_cohort(study):
+    adni_download(study / "adni", ["AD", "NC"])
+    study.set(hold_out__cohorts={"adni": {"adni": "adni"}}, hold_out__adapt_on=0)
+    assert "The cohort adni: 20 participants" in study.call("adgraph", "check", ".")
+    study.snakemake()
+    assert (
+        study.table("summary/overall").query(f"{PRIMARY} and cohort == 'adni'")["tested"].item()
+        == 19
+    )
+
+
 def test_adapting_on_a_shifted_scanners_controls_mends_it_and_they_are_not_tested(validated_study):
     rows = validated_study.table("summary/overall").query(PRIMARY).set_index("cohort")
-    assert rows["tested"]["second-adapted"] == rows["tested"]["second"] - 10
+    assert set(rows["tested"][["second-adapted", "second-unadapted"]]) == {
+        rows["tested"]["second"] - 10
+    }
     found = validated_study.table("summary/usefulness").query(
         f"{PRIMARY} and metric == 'calibration_intercept'"
     )
     intercepts = found.set_index("cohort")["value"].abs()
-    assert intercepts["second-adapted"] < intercepts["second"] / 2
+    assert intercepts["second-adapted"] < intercepts["second-unadapted"] / 2
 
 
 def test_the_command_adapts_on_the_controls_that_it_is_given(validated_study, tmp_path):

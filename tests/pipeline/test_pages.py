@@ -87,12 +87,19 @@ def test_each_opening_sentence_has_the_figures_of_its_tables(opened, report, val
         rows = tables.overall[
             (tables.overall["task"] == task) & (tables.overall["method"] == "fusion")
         ]
+        before = rows["cohort"].str.endswith("-unadapted", na=False)
+        assert all(
+            f"from {100 * mean:.1f}% to".replace("-", "−") in sentence
+            for mean in rows["mean"][before]
+        )
+        rows = rows[~before]
         assert len(rows) >= 4
         for row in rows.itertuples():
             mean, low, high = (
                 f"{100 * x:.1f}".replace("-", "−") for x in (row.mean, row.ci_low, row.ci_high)
             )
             assert re.search(rf"{mean}% \((95% confidence interval )?{low} to {high}\)", sentence)
+        rows = rows[~rows["cohort"].str.endswith("-adapted", na=False)]
         assert ("each clearly above" in sentence) == (rows["ci_low"] > rows["chance"]).all()
         mri = tables.blocks.set_index(["task", "block"]).loc[task, "mri"]
         assert f"MRI added {100 * mri['beyond_demographics']:.1f} (".replace("-", "−") in sentence

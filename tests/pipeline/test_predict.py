@@ -151,6 +151,14 @@ def test_the_default_model_is_the_best_out_of_fold(finished_study, new):
     assert model()["method"] == min(losses, key=losses.get)
 
 
+def test_the_primary_methods_model_comes_before_the_best(study, new):
+    for name in ("logistic", "gm-com"):
+        study.set(primary_method=name)
+        assert (
+            adgraph.predict(study.folder, "AD-NC", desikan68=new / "table.csv")["method"][0] == name
+        )
+
+
 def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, finished_study):
     model = read_description(finished_study / "results/fits/frozen/AD-NC/logistic/nested-cv")
     models = {
@@ -167,6 +175,7 @@ def test_the_default_model_never_comes_from_comparing_two_cohorts(tmp_path, fini
         patch("adgraph.study.final_models.current_models", return_value=list(models)),
         patch("adgraph.study.final_models.read_description", models.get),
     ):
+        (tmp_path / "params.yaml").write_text("seed: 0")
         inputs = AllData(aal90=["maps"], desikan68=["table"])
         assert choose_model(tmp_path, "AD-NC", None, inputs).name == "desikan68"
 

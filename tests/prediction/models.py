@@ -44,4 +44,4 @@ def accounted(model, task):
     """The model's `Answers` and `Accounts`."""
     features = model.frozen.preparation.apply(task.features, task.covariates)
     said = answers(model, model.frozen.scores(features), task.features.index)
-    return said, accounts(model, subjects_of(task), Applied(features, said, None, None))
+    return said, accounts(model, subjects_of(task), Applied(features, said, None, None, None))

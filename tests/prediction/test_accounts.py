@@ -42,6 +42,20 @@ def test_the_regions_listed_for_planted_atrophy_in_ixi_are_planted(real_data, me
     assert row["listed, planted"] >= 0.95 * row["listed"]
 
 
+@pytest.mark.parametrize("gap", [10, 30])
+def test_patients_who_are_older_than_the_controls_turn_no_effect_around(gap):
+    task = random_task(200, 0, parcels=20)
+    ages = np.random.default_rng(0).uniform(40, 60, 200) + gap * (task.outcome.labels == 0)
+    shrunk = task.features.sub(0.03 * ages, axis=0)
+    shrunk.iloc[:, :4] -= 1.5 * (task.outcome.labels == 0)[:, None]
+    found = fitted(
+        "logistic", replace(task, features=shrunk, covariates=task.covariates.assign(age=ages))
+    ).frozen.directions
+    assert (found <= 0).all()
+    assert (found[:4] == -1).all()
+    assert gap > 20 or np.count_nonzero(found) <= 6
+
+
 def test_coefficients_give_the_models_probabilities():
     task, new = random_task(100, 0.8), random_task(20, seed=1)
     model = fitted("fusion", task)

@@ -105,7 +105,7 @@ def test_no_small_count_of_a_site_or_a_sex_follows_from_the_totals(study, text_i
         for name in ("sites", "cohort", "subgroups_label-ratio")
     )
     assert sites.iloc[:, :3].to_numpy().tolist() == [["c", 30, 20], ["(others)", 10, 20]]
-    assert cohort[["Women", "Men"]].fillna(-1).to_numpy().tolist() == [[-1, -1], [20, 20]]
+    assert cohort[["Women", "Men"]].fillna(-1).to_numpy().tolist() == [[-1, -1], [-1, -1]]
     assert list(groups["Subgroup"][~groups["Subgroup"].str.startswith("Age")]) == [
         "Site c",
         "Site (others)",
@@ -144,7 +144,7 @@ def test_confounds_are_warned_of_in_the_opening(study, findings):
 
 
 def test_the_opening_has_the_verdict_on_unseen_sites(study, findings):
-    verdicts = {3: "each clearly above chance", 0: r"not clearly above chance \(50.0%\) at 3 sites"}
+    verdicts = {3: "each clearly above chance", 0: "in cross-validation, but not at unseen sites"}
     for signal, verdict in verdicts.items():
         made = study(sites=("a", "b", "c"))
         task = made.task("nested-cv", name=f"t{signal}")

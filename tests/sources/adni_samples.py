@@ -2,11 +2,13 @@
 
 import csv
 from datetime import date, timedelta
+from pathlib import Path
 
 from adgraph.sources.adni.codes import CODES
 from tests.sources.desikan_samples import measurements
 
 START = date(2011, 3, 20)
+COURSES = {"NC": {0: 1}, "AD": {0: 3}, "MCIp": {0: 2, 24: 3}, "MCIn": {0: 2, 36: 2}}
 
 
 def day(months=0, days=0):
@@ -48,3 +50,17 @@ def write_download(folder, without=(), case=str, **tables):
     for name, rows in tables.items():
         write_table(folder / f"{name}_01Jan2026.csv", rows, without, case)
     return folder
+
+
+def adni_download(folder, labels, first=1):
+    """Ten people for each label. The very last is from site 381."""
+    people = dict(enumerate([label for label in labels for _ in range(10)], first))
+    tables = {
+        "UCSFFSX7": [scan(rid) for rid in people],
+        "DXSUM": [row for rid, label in people.items() for row in history(rid, COURSES[label])],
+        "PTDEMOG": [visit(rid, PTGENDER=1 + rid % 2, PTDOB=f"03/194{rid % 7}") for rid in people],
+        "MMSE": [visit(rid, MMSCORE=20 + rid % 10) for rid in people],
+    }
+    for row in (row for rows in tables.values() for row in rows if row["RID"] == max(people)):
+        row["PTID"] = ptid(row["RID"], site=381)
+    return write_download(Path(folder), **tables)

@@ -13,7 +13,7 @@ from adgraph.sources.maps.offers import gather
 from adgraph.sources.paths import expand
 from tests.pipeline.studies import Study
 from tests.sources import oasis_samples
-from tests.sources.adni_samples import history, ptid, scan, visit, write_download
+from tests.sources.adni_samples import COURSES, adni_download, ptid
 from tests.sources.desikan_samples import is_scan, write_aparc_tables, write_rows, write_subject
 from tests.sources.grey_matter import save, touch
 from tests.sources.reading import read_desikan68
@@ -21,7 +21,6 @@ from tests.sources.reading import read_desikan68
 QUICK = ("--protocol", "quick", "--method", "logistic")
 # Spaces, brackets and braces mean something to shells, patterns and Snakemake.
 AWKWARD = "my data [v2] {x}"
-COURSES = {"NC": {0: 1}, "AD": {0: 3}, "MCIp": {0: 2, 24: 3}, "MCIn": {0: 2, 36: 2}}
 
 
 @pytest.fixture(autouse=True)
@@ -37,20 +36,6 @@ def adgraph(*arguments):
 
 def each(option, paths):
     return [part for path in paths for part in (option, path)]
-
-
-def adni_download(folder, labels, first=1):
-    """Ten people for each label. The very last is from site 381."""
-    people = dict(enumerate([label for label in labels for _ in range(10)], first))
-    tables = {
-        "UCSFFSX7": [scan(rid) for rid in people],
-        "DXSUM": [row for rid, label in people.items() for row in history(rid, COURSES[label])],
-        "PTDEMOG": [visit(rid, PTGENDER=1 + rid % 2, PTDOB=f"03/194{rid % 7}") for rid in people],
-        "MMSE": [visit(rid, MMSCORE=20 + rid % 10) for rid in people],
-    }
-    for row in (row for rows in tables.values() for row in rows if row["RID"] == max(people)):
-        row["PTID"] = ptid(row["RID"], site=381)
-    return write_download(Path(folder), **tables)
 
 
 def adni_maps(folder, rids, session="M000"):

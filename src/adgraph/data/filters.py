@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from adgraph.data.identity import match_key
+from adgraph.data.labels import plain_code
 from adgraph.errors import StudyError
 from adgraph.rows import person_of
 
@@ -57,4 +58,4 @@ def having(cells: pd.Series, wanted: Sequence[str], setting: str) -> pd.Series:
 
 
 def _comparable(value: float | str) -> str:
-    return f"{value:g}" if isinstance(value, float) else value.casefold()
+    return f"{value:g}" if isinstance(value, float) else plain_code(value)

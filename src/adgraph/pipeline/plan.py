@@ -29,7 +29,7 @@ from adgraph.prediction.reading import Reading
 from adgraph.report.results import Procedure
 from adgraph.sources.adni.measures import made_alike
 from adgraph.sources.adni.source import Adni
-from adgraph.sources.catalog import OWN_HELD_OUT, HoldOut, study_sources
+from adgraph.sources.catalog import ADAPTED, OWN_HELD_OUT, UNADAPTED, HoldOut, study_sources
 from adgraph.sources.simulator.source import Simulator
 
 S = TypeVar("S", bound=Step)
@@ -176,12 +176,14 @@ def _preparation(task: Task, settings: Settings) -> Prepare:
 
 
 def _tests(fits: list[Fit], cohorts: list[HeldOut], params: Params) -> Iterator[TestModel]:
-    """Each final model on each cohort, as it is and then adapted."""
     finals = [fit for fit in fits if isinstance(fit.analysis, Final)]
-    controls = dict.fromkeys([0, params.section(HoldOut).adapt_on])
-    for cohort, adapt_on, fit in product(cohorts, controls, finals):
-        own = (cohort.name, cohort.other_people, adapt_on, params.seed * bool(adapt_on))
-        yield TestModel(fit.task, fit.method, fit.folder, *own)
+    count = params.section(HoldOut).adapt_on
+    endings = ["", UNADAPTED, ADAPTED] if count else [""]
+    for cohort, ending, fit in product(cohorts, endings, finals):
+        drawn = (count, params.seed) if ending else (0, 0)
+        yield TestModel(
+            fit.task, fit.method, fit.folder, cohort.name, cohort.other_people, ending, *drawn
+        )
 
 
 def _all_work(settings: Settings) -> Iterator[tuple[Task, Work]]:

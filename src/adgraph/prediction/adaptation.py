@@ -86,6 +86,11 @@ def adapted(model: SavedModel, subjects: NewSubjects, controls: pd.Index) -> New
     features = subjects.features.copy()
     for site, rows in sites.groupby(sites).groups.items():
         own = controls[controls.isin(rows)]
+        if not site and own.empty:
+            raise StudyError(
+                f"{rows[0]} has no site in --participants, so it is unknown whose controls are "
+                "theirs. Add their row, or predict them apart."
+            )
         if (people := len(set(map(person_of, own)))) < FEWEST:
             raise StudyError(
                 f"Adapting needs {FEWEST} controls with usable features, and "

@@ -5,23 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from adgraph.data.confounds import batches
 from adgraph.methods.interface import Floats
 from adgraph.prediction.answers import Answers, answers
+from adgraph.prediction.model_features import far_off, usual_values
 from adgraph.prediction.new_subjects import NewSubjects
 from adgraph.prediction.saved import SavedModel
 from adgraph.prediction.training import training_people
 from adgraph.prediction.validation import Validation, validate
 from adgraph.rows import person_of
 
+LACK = "lack all of "
+
 
 @dataclass(frozen=True)
 class Applied:
-    """`features` are as the model saw them."""
+    """`features` are as the model saw them. `flags` mark whose result there is reason to doubt."""
 
     features: Floats
     said: Answers
     in_training: pd.Series
     validation: Validation
+    flags: pd.DataFrame
 
 
 def apply(model: SavedModel, subjects: NewSubjects, other_people: bool) -> Applied:
@@ -34,4 +39,22 @@ def apply(model: SavedModel, subjects: NewSubjects, other_people: bool) -> Appli
     seen = pd.Series(frozen.members.include(as_scanned) | same_id, ids)
     seen = seen.groupby(person_of).transform("any")
     validation = validate(subjects, model, said.judged, seen, training, other_people)
-    return Applied(features, said, seen, validation)
+    return Applied(features, said, seen, validation, _flags(model, subjects, features))
+
+
+def lacking(model: SavedModel, subjects: NewSubjects) -> pd.DataFrame:
+    """The share of each block that each subject lacks."""
+    parts = (part for block in model.blocks for part in block.parts)
+    return pd.DataFrame({p.name: subjects.features[p.features].isna().mean(axis=1) for p in parts})
+
+
+def _flags(model: SavedModel, subjects: NewSubjects, features: Floats) -> pd.DataFrame:
+    own, frozen, people = model.description, model.frozen, subjects.covariates
+    odd = far_off(subjects.features, usual_values(own, frozen.preparation), model.columns)
+    flags = {"unlike_training": odd.any(axis=1) | frozen.unlike_training(features)}
+    if (adjustment := frozen.preparation.adjustment).sites:
+        flags["unharmonised"] = ~batches(people, adjustment.batch).isin(adjustment.sites)
+    if own.software and "software" in people:
+        software = people["software"]
+        flags["other_software"] = software.notna() & ~software.isin(own.software)
+    return pd.DataFrame(flags)

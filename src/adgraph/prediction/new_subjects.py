@@ -72,7 +72,9 @@ def new_subjects(
     unlabelled = dict.fromkeys(labelled.difference([*filter(None, rows.values())]), "no features")
     truth, reasons = truth_of(model, covariates)
     for subject in covariates.index.difference(truth.index):
-        why = reasons.get(subject, "no label")
+        why = reasons.get(
+            subject, "not followed for this outcome" if model.kind == EVENT else "no label"
+        )
         unlabelled[subject] = why if rows.get(subject) else "no row of participants for this scan"
     unusable = {s: why for s, why in failures.items() if s not in excluded}
     return NewSubjects(

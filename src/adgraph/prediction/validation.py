@@ -18,6 +18,7 @@ from adgraph.methods.interface import Floats
 from adgraph.prediction.new_subjects import NewSubjects
 from adgraph.prediction.saved import SavedModel
 from adgraph.prediction.training import TrainingPeople
+from adgraph.prediction.truth import study_labels
 from adgraph.rows import person_of, visit_of_row
 from adgraph.scoring.pooled import intervals
 from adgraph.scoring.yardsticks import judged
@@ -26,7 +27,8 @@ _UNKNOWN = (
     "may be a training subject, as the model is away from the study that has their IDs (if none "
     "of these people was in training, pass --other-people)"
 )
-IN_TRAINING = "a training subject"
+# The covariate with the label, which may be finer than the task's class.
+LABEL = "own label"
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def validate(
     if "family" in people and not other_people:
         related = people.index[people["family"].isin(training.families)]
         reasons |= dict.fromkeys(related, "a relative of a training subject")
-    reasons |= dict.fromkeys(in_training.index[in_training], IN_TRAINING)
+    reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
     rest = subjects.as_read.drop(index=list(reasons), errors="ignore")
     for block in model.blocks:
         reasons |= _repeats(rest, training.features, block)
@@ -96,7 +98,8 @@ def validate(
         return Validation(reasons | dict.fromkeys(truth.index, why))
     else:
         outcome = Classes.of(truth["label"], own.classes)
-    tested = _dataset(people.loc[truth.index], outcome)
+    people = people.loc[truth.index]
+    tested = _dataset(people.assign(**{LABEL: study_labels(own, people)}), outcome)
     return Validation(reasons, tested, predicted.loc[truth.index].to_numpy())
 
 
@@ -107,7 +110,7 @@ def _dataset(people: pd.DataFrame, outcome: Outcome) -> Dataset:
     keys = pd.DataFrame(
         {"visit": people.index.map(visit_of_row), "group": families.fillna(persons)}
     )
-    return Dataset(keys, (), people[[]], people.filter(COVARIATES), outcome)
+    return Dataset(keys, (), people[[]], people.filter([*COVARIATES, LABEL]), outcome)
 
 
 def _repeats(new: pd.DataFrame, training: pd.DataFrame, block: Block) -> dict[str, str]:

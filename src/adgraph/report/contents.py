@@ -58,6 +58,8 @@ def _primary(results: Results) -> Blocks:
 
 def _elsewhere(results: Results) -> Blocks:
     yield from held_out.cohorts(results)
+    yield from held_out.outcomes(results)
+    yield from held_out.inputs(results)
     for kind, prefix in _PREFIXES.items():
         yield from _of(kind, _scores_elsewhere, prefix)(results)
     yield from held_out.not_tested(results)

@@ -9,6 +9,7 @@ from adgraph.analyses.analysis import Run
 from adgraph.analyses.site_out import SiteOut
 from adgraph.methods.method import LABEL_RATIO
 from adgraph.params import CLASS, EVENT, HOLD_OUT
+from adgraph.prediction.application import LACK
 from adgraph.report import added_value, cautions, outcomes, wording
 from adgraph.report.blocks import Blocks, Table, Text
 from adgraph.report.primary import Trial, all_trials, primaries, trials
@@ -16,6 +17,7 @@ from adgraph.report.results import Results
 from adgraph.report.terms import spelled_out
 from adgraph.report.wording import listed, percent, records
 from adgraph.scoring.ranking import in_top
+from adgraph.sources.catalog import ADAPTED, UNADAPTED
 
 _NAMED_REGIONS = 3
 _POOR_STABILITY = 0.4
@@ -48,39 +50,61 @@ def _people(results: Results, run: Run) -> str:
 
 
 def _scores(tested: list[Trial]) -> str:
-    first, *others = tested
+    first, *others = (trial for trial in tested if not trial.before)
     row = first.overall
     scores = [
         f"{wording.a_score(row.metric, row.mean)} {wording.interval_words(row)}{_where(first)}"
     ]
-    scores += [
-        f"{wording.figure(row.metric, t.overall.mean, t.overall, '%')} {_where(t)}" for t in others
-    ]
-    unclear = [_where(trial) for trial in tested if not trial.is_clear]
-    if 0 < len(unclear) < len(tested):
-        verdict = f"which is not clearly above chance ({percent(row.chance)}%) {listed(unclear)}"
+    scores += [f"{_figure(trial)} {_where(trial)}{_lacked(trial)}" for trial in others]
+    clear, unclear = (
+        [_where(t, counts=False) for t in (first, *others) if t.is_clear == own]
+        for own in (True, False)
+    )
+    chance = f"clearly above chance ({percent(row.chance)}%)"
+    if clear and unclear:
+        verdict = f"which is {chance} {listed(clear)}, but not {' or '.join(unclear)}"
+    elif others:
+        verdict = f"{'each' if clear else 'none of them'} {chance}"
     else:
-        which = (
-            ("none of them" if unclear else "each")
-            if others
-            else "which is" + " not" * bool(unclear)
-        )
-        verdict = f"{which} clearly above chance ({percent(row.chance)}%)"
-    text = f"the primary method, {first.run.method.label}, had {listed(scores)}, {verdict}"
+        verdict = f"which is {'not ' * bool(unclear)}{chance}"
+    clauses = [f"the primary method, {first.run.method.label}, had {listed(scores)}, {verdict}"]
     for error in records(first.rows("scores", metric="mae")):
-        text += (
-            f"; its mean absolute error {_where(first)} was "
+        clauses.append(
+            f"its mean absolute error {_where(first)} was "
             f"{wording.figure('mae', error.mean, error)}"
         )
-    return text
+    for trial in tested:
+        if before := trial.before:
+            cohort = trial.results.cohort_words(str(trial.run.cohort).removesuffix(ADAPTED))
+            clauses.append(
+                f"adapting it to {cohort} took it from {percent(before.overall.mean)}% to "
+                f"{_figure(trial)} in the {trial.overall.tested:,} people who had no part in that"
+            )
+    return "; ".join(clauses)
 
 
-def _where(trial: Trial) -> str:
+def _figure(trial: Trial) -> str:
+    return wording.figure(trial.overall.metric, trial.overall.mean, trial.overall, "%")
+
+
+def _lacked(trial: Trial) -> str:
+    """The blocks that nobody in a held-out cohort had."""
+    rows = records(trial.results.cautions[trial.run.folders[0]]) if trial.run.cohort else []
+    blocks = [
+        trial.results.block_label(row.caution.removeprefix(LACK), trial.run.task.experiment)
+        for row in rows
+        if row.caution.startswith(LACK) and row.people == trial.overall.tested
+    ]
+    return f" (who lacked {listed(blocks)})" if blocks else ""
+
+
+def _where(trial: Trial, counts: bool = True) -> str:
     row, run = trial.overall, trial.run
     if run.cohort:
-        return f"in {row.tested:,} people of {trial.results.cohort_words(run.cohort)}"
+        return f"in {f'{row.tested:,} people of ' * counts}{trial.results.cohort_words(run.cohort)}"
     if run.analysis == SiteOut.name:
-        return f"at {wording.counted(row.n, 'site')} left out of training in turn"
+        sites = f"{wording.counted(row.n, 'site')} left out of training in turn"
+        return f"at {sites if counts else 'unseen sites'}"
     return (
         "on random splits with few labels" if run.analysis == LABEL_RATIO else "in cross-validation"
     )
@@ -90,7 +114,8 @@ def _untested(results: Results, run: Run, tested: list[Trial]) -> Iterator[str]:
     key = {"task": run.task.name, "method": run.method.name, "experiment": run.task.experiment}
     untested = results.left_out[results.left_out["analysis"] == HOLD_OUT]
     for row in records(untested[untested[list(key)].eq(list(key.values())).all(axis=1)]):
-        yield f"it could not be tested in {results.cohort_words(row.cohort)}"
+        if not row.cohort.endswith(UNADAPTED):
+            yield f"it could not be tested in {results.cohort_words(row.cohort)}"
     if not (tested[1:] or len(untested)):
         yield "it was not tested at unseen sites or in another cohort"
 
@@ -131,7 +156,7 @@ def _table(results: Results) -> Blocks:
     yield from Table.of(
         "main_results",
         "The primary method in each task",
-        "The method follows from the settings, and no score. Scores are on people whom the model "
+        "The method is the one that the study’s settings name. Scores are on people whom the model "
         "had not seen, with 95% confidence intervals. A score is above chance if all of its "
         "interval is.",
         [
@@ -143,8 +168,9 @@ def _table(results: Results) -> Blocks:
                 "Measure": wording.METRIC_NAMES[row.metric],
                 "Score (%)": wording.with_interval(row.mean, row),
                 "Chance (%)": percent(row.chance),
-                "Above chance": wording.verdict(trial.is_clear),
+                "Above chance": wording.verdict(row, trial.is_clear),
             }
-            for trial in all_trials(results)
+            for each in all_trials(results)
+            for trial in filter(None, (each.before, each))
         ],
     )

@@ -61,7 +61,7 @@ def table(results: Results) -> Blocks:
                 "Best method": results.label(row.method),
                 "Balanced accuracy (%)": wording.with_interval(row.mean, row),
                 "Corrected for the choice (%)": wording.with_interval(chosen.corrected, chosen),
-                "Above chance": wording.verdict(wording.beats_chance(row)),
+                "Above chance": wording.verdict(row),
                 "Other methods": len(leads),
                 "Clearly behind": sum(x.p_holm < ALPHA and x.difference > 0 for x in leads),
             }

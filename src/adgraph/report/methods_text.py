@@ -113,7 +113,7 @@ def _primary(results: Results, runs: list[Run]) -> str:
         "were moved from the class shares that they assume to those of the people tested."
     )
     return (
-        f"It followed from the settings and from no result, and was {which}. Its calibration was "
+        f"By the study's settings, it was {which}. Its calibration was "
         "judged on each person's mean prediction over the repeats, in groups and by the slope and "
         "intercept of a regression of the outcome on it, with Wald's intervals. Net benefit is "
         "that of Vickers and Elkin (2006). Scores were also given by age, sex and site, and no "

@@ -103,7 +103,7 @@ def scores(results: Results) -> Blocks:
             | score_cells(
                 results.rows("scores", experiment=row.experiment, task=row.task, method=row.method)
             )
-            | {"Above chance": wording.verdict(wording.beats_chance(row))}
+            | {"Above chance": wording.verdict(row)}
             for row in records(results.rows("overall", experiment=list(EXPERIMENTS)))
         ],
     )

@@ -1,6 +1,6 @@
 """Each task's primary method, and the people on whom it was tested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from adgraph.methods.method import LABEL_RATIO, MULTIMODAL, NESTED_CV
 from adgraph.params import HOLD_OUT
 from adgraph.report.results import Results
 from adgraph.report.wording import records
+from adgraph.sources.catalog import ADAPTED, UNADAPTED
 
 _PREFERRED = (MULTIMODAL, NESTED_CV, LABEL_RATIO)
 
@@ -37,8 +38,15 @@ class Trial:
 
     @property
     def is_clear(self) -> bool:
-        """Above chance. A method that was fixed beforehand needs no correction for the others."""
+        """Above chance. A method that no score chose needs no correction for the others."""
         return bool(self.overall.ci_low > self.overall.chance)
+
+    @property
+    def before(self) -> "Trial | None":
+        """If it is after an adaptation: the same people's, without that."""
+        if not (name := str(self.run.cohort)).endswith(ADAPTED):
+            return None
+        return Trial(self.results, replace(self.run, cohort=name.removesuffix(ADAPTED) + UNADAPTED))
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
         return self.results.rows_of(self.run, table, **wanted)
@@ -76,6 +84,7 @@ def trials(results: Results, primary: Run) -> list[Trial]:
         for analysis in (SiteOut.name, HOLD_OUT)
         for run in results.runs(analysis)
         if (run.task, run.method.name) == (primary.task, primary.method.name)
+        if not str(run.cohort).endswith(UNADAPTED)
     )
     return [Trial(results, run) for run in (primary, *further)]
 

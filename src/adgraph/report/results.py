@@ -22,7 +22,7 @@ from adgraph.rows import person_of
 from adgraph.scoring.diagnostics import DIAGNOSTICS
 from adgraph.scoring.yardsticks import YARDSTICKS, Yardstick
 from adgraph.sources.adni.source import Adni
-from adgraph.sources.catalog import ADAPTED, OWN_HELD_OUT, HoldOut
+from adgraph.sources.catalog import ADAPTED, OWN_HELD_OUT, UNADAPTED, HoldOut
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -95,7 +95,8 @@ class Results:
         participants: Those who have features, whether or not a task uses them.
         datasets, withheld: By the task's folder: its dataset, and the scores that were left out as
             they define the diagnosis. A held-out cohort's dataset is under its run's folder.
-        not_tested: By that folder, the reason for each of its other people.
+        not_tested, cautions: By that folder: the reason for each of its other people, and how many
+            of those tested there is each reason to doubt.
         lacking: Likewise, the number of people who were left out for having none of its features.
         planted: The feature columns to which the simulator gave atrophy.
     """
@@ -112,6 +113,7 @@ class Results:
     blocks: Mapping[str, Block]
     datasets: Mapping[str, Dataset]
     not_tested: Mapping[str, pd.DataFrame]
+    cautions: Mapping[str, pd.DataFrame]
     withheld: Mapping[str, Sequence[str]]
     lacking: Mapping[str, int]
     provenance: Mapping[str, Mapping[str, Any]]
@@ -167,10 +169,15 @@ class Results:
         return upper_first(self.cohort_words(name).removeprefix("the "))
 
     def cohort_words(self, name: str) -> str:
-        own, where = name.removesuffix(ADAPTED), self.procedure.held_out
+        own, where = name.removesuffix(ADAPTED).removesuffix(UNADAPTED), self.procedure.held_out
         values = " or ".join(f"{column} {' or '.join(where[column])}" for column in where)
         words = f"the held-out {values}" if own == OWN_HELD_OUT else f"the cohort {own}"
-        return words + " after adaptation" * (own != name)
+        return (
+            words
+            + {"": "", ADAPTED: " after adaptation", UNADAPTED: " before adaptation"}[
+                name[len(own) :]
+            ]
+        )
 
     @property
     def top(self) -> int:

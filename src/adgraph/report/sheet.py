@@ -24,7 +24,7 @@ from adgraph.progress import Progress
 from adgraph.report import anatomy, painting, wording
 from adgraph.report.rendering import TEMPLATES, data_uri
 
-_SHOWN, _LARGEST_Z = 8, 4
+_SHOWN, _LARGEST_Z, _NEGLIGIBLE = 8, 4, 0.02
 _UNUSUAL, _BY_CHANCE = 1.96, 0.05
 _GROUPS = {"all": "people", "censored": "people who were last seen without the event"}
 
@@ -108,7 +108,8 @@ class Sheet:
 
     @cached_property
     def evidence(self) -> list[Any]:
-        own = self.features[self.features["evidence"] & (self.features["contribution"] != 0)]
+        sizes = self.features["contribution"].abs()
+        own = self.features[self.features["evidence"] & (sizes > _NEGLIGIBLE * sizes.max())]
         return wording.records(own.loc[own["contribution"].abs().nlargest(_SHOWN).index])
 
     @property

@@ -105,8 +105,10 @@ def beats_chance(row: Any) -> bool:
     return bool(row.p_chance_holm < ALPHA and row.ci_low > row.chance)
 
 
-def verdict(clear: bool) -> str:
-    return "Yes" if clear else "Not clearly"
+def verdict(row: Any, clear: bool | None = None) -> str:
+    """On whether a row of overall.tsv is above chance."""
+    clear = beats_chance(row) if clear is None else clear
+    return "Yes" if clear else "No" if row.ci_high < row.chance else "Not clearly"
 
 
 def direction(row: Any) -> str:

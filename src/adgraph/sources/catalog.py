@@ -81,8 +81,9 @@ class HoldOut(Section):
 
 
 SECTIONS: tuple[type[Section], ...] = (Simulator, *FEATURE_SETS.values(), Adni, HoldOut)
-# The name of the cohort of those whom `where` holds out, and the ending of an adapted one's.
-OWN_HELD_OUT, ADAPTED = "held-out", "-adapted"
+# The name of the cohort of those whom `where` holds out. With these endings, a cohort is without
+# the controls who adapt a model: after that, and before.
+OWN_HELD_OUT, ADAPTED, UNADAPTED = "held-out", "-adapted", "-unadapted"
 # Files under results/features, and rows of summary/blocks.tsv.
 _TAKEN_NAMES = (PARTICIPANTS, "blocks", "simulated_atrophy", "mri", "all", "every", "first")
 _OF_THE_STUDY = {"simulated", "all_visits", "blocks", "parcellations", "statistics"}
@@ -193,7 +194,7 @@ def _cohort_contradictions(params: Params) -> Iterator[str]:
         yield "nobody is held out. Give hold_out.where (--hold-out) or hold_out.cohorts."
     for name, cohort in own.cohorts.items():
         key = f"hold_out.cohorts.{name}"
-        if name == OWN_HELD_OUT or name.endswith(ADAPTED):
+        if name == OWN_HELD_OUT or name.endswith((ADAPTED, UNADAPTED)):
             yield f"the name {name} is taken. Call your cohort something else."
         if bool(cohort.participants) == bool(cohort.adni):
             yield f"give one of {key}.participants and {key}.adni."

@@ -7,6 +7,7 @@ from adgraph.analyses.final import Final
 from adgraph.analyses.fitting.model_files import Description, read_description
 from adgraph.errors import StudyError
 from adgraph.files import read_json
+from adgraph.methods.fusion.declared import FUSION
 from adgraph.params import Data
 from adgraph.pipeline.first_receipts import with_former_defaults
 from adgraph.pipeline.folder import require_study
@@ -23,10 +24,11 @@ from adgraph.sources.catalog import IN_ADNI
 
 
 def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> Path:
-    """Of the models for this task and these features, that with the lowest out-of-fold loss.
+    """Of the models for this task and these features, the primary method's, or else the best.
 
-    Losses on different features or people cannot be compared. So it must use as many of the
-    `inputs` as any model does, need as few others, and then have the largest cohort.
+    That has the lowest out-of-fold loss. Losses on different features or people cannot be compared.
+    So it must use as many of the `inputs` as any model does, need as few others, and then have the
+    largest cohort.
     """
     saved = [folder] if (folder / "model.json").exists() else current_models(folder)
     if not saved:
@@ -61,7 +63,9 @@ def choose_model(folder: Path, task: str, method: str | None, inputs: Data) -> P
             f"{folder} has no final model for these features, only for {', '.join(there)}."
         )
     own = (path for path, model in models.items() if suitability(model) == best)
-    return min(own, key=lambda path: models[path].loss)
+    named = read_params(folder / "params.yaml").get("primary_method") if saved != [folder] else None
+    primary = named or FUSION.name
+    return min(own, key=lambda path: (models[path].method != primary, models[path].loss))
 
 
 def is_of_first_release(study: Path) -> bool:

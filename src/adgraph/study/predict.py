@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from adgraph.data.confounds import batches
 from adgraph.data.identity import Conventions, match_key
 from adgraph.errors import StudyError
 from adgraph.files import read_json, with_visits_apart
@@ -15,8 +14,7 @@ from adgraph.params import Data
 from adgraph.pipeline.settings import validated
 from adgraph.prediction.account import Accounts, accounts
 from adgraph.prediction.adaptation import adapted, named_controls
-from adgraph.prediction.application import Applied, apply
-from adgraph.prediction.model_features import far_off, usual_values
+from adgraph.prediction.application import Applied, apply, lacking
 from adgraph.prediction.new_subjects import NewSubjects, new_subjects
 from adgraph.prediction.prevalence import Prevalence, Shares, at_prevalence
 from adgraph.prediction.reading import Reading
@@ -151,10 +149,9 @@ def _subjects(
 def _table(
     model: SavedModel, subjects: NewSubjects, applied: Applied, own: Accounts, shares: Shares | None
 ) -> pd.DataFrame:
-    described, frozen, people = model.description, model.frozen, subjects.covariates
-    odd = far_off(subjects.features, usual_values(described, frozen.preparation), model.columns)
+    described, frozen = model.description, model.frozen
     table = applied.said.table.assign(
-        unlike_training=frozen.unlike_training(applied.features) | odd.any(axis=1),
+        unlike_training=applied.flags["unlike_training"],
         in_training=applied.in_training,
         regions=[_drivers(row) for _, row in own.contributions.where(own.evidence).iterrows()],
         method=described.method,
@@ -164,11 +161,7 @@ def _table(
         table["prevalence"] = _stated(shares)
     if frozen.preparation.filling:
         table["missing"] = _missing(model, subjects)
-    if (adjustment := frozen.preparation.adjustment).sites:
-        table["unharmonised"] = ~batches(people, adjustment.batch).isin(adjustment.sites)
-    if described.software and "software" in people:
-        software = people["software"]
-        table["other_software"] = software.notna() & ~software.isin(described.software)
+    table = table.join(applied.flags.drop(columns="unlike_training"))
     if subjects.controls:
         table["adapted_on"] = table.index.map(person_of).isin(subjects.controls)
     adjusted = own.adjusted_for.map(", ".join)
@@ -201,10 +194,7 @@ def _unread(data: Data, model: SavedModel, known: list[str]) -> dict[str, str]:
 
 def _missing(model: SavedModel, subjects: NewSubjects) -> list[str]:
     """For each subject: the blocks that they lack, in whole or in part, and any known cause."""
-    parts = [part for block in model.blocks for part in block.parts]
-    shares = pd.DataFrame(
-        {p.name: subjects.features[p.features].isna().mean(axis=1) for p in parts}
-    )
+    shares = lacking(model, subjects)
     return [
         ", ".join(f"{'part of ' * (share < 1)}{name}" for name, share in row.items() if share)
         + (f" ({subjects.unusable[subject]})" if subject in subjects.unusable else "")

@@ -15,12 +15,15 @@ from adgraph.pipeline.folder import require_study
 from adgraph.pipeline.plan import make_plan
 from adgraph.pipeline.settings import load_settings
 from adgraph.pipeline.stages.report import FINDINGS
-from adgraph.pipeline.step import REPORT, Step
+from adgraph.pipeline.step import REPORT, OneTable, Step
+from adgraph.progress import duration
 from adgraph.workflow.dates import is_in_doubt
 
 _LOGS = Path("logs/runs")
-_DISPLAY = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed} gone, about {remaining} left"
+_DISPLAY = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed} gone{postfix}"
 _SECONDS_BETWEEN_LOOKS, _SECONDS_WITHOUT_TERMINAL, _LINES_SHOWN = 0.5, 30, 20
+# Until this many seconds of work are done, the usual pace counts for more than the measured one.
+_TRUST = 60
 _OWN = "adgraph: "
 
 
@@ -33,11 +36,22 @@ def run_study(folder: Path, cores: int | None) -> int:
     with log.open("w") as file:
         command = [sys.executable, "-m", "snakemake", "--cores", str(cores or "all")]
         snakemake = subprocess.Popen(command, stdout=file, stderr=subprocess.STDOUT)
+    stopped = []
+
+    def stop(number: int, frame: object) -> None:
+        """A terminal interrupts Snakemake itself, and a second interrupt would derail it."""
+        stopped.append(number)
+        snakemake.terminate()
+
     for kind in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(kind, lambda number, _: snakemake.send_signal(number))
+        signal.signal(kind, stop)
     with suppress(StudyError):  # Snakemake names it, and sets the old report aside
-        _show_progress(snakemake, make_plan(load_settings()).steps, start)
+        _show_progress(
+            snakemake, make_plan(load_settings()).steps, start, cores or os.cpu_count() or 1
+        )
     status, lines = snakemake.wait(), log.read_text(errors="replace").splitlines()
+    if stopped:
+        sys.exit(f"{_OWN}Stopped. The same command goes on from here.")
     if status:
         print(*_cause(lines), f"Snakemake's log: {folder / log}", sep="\n", file=sys.stderr)
     else:
@@ -48,7 +62,9 @@ def run_study(folder: Path, cores: int | None) -> int:
     return status
 
 
-def _show_progress(snakemake: subprocess.Popen[bytes], steps: list[Step], start: int) -> None:
+def _show_progress(
+    snakemake: subprocess.Popen[bytes], steps: list[Step], start: int, cores: int
+) -> None:
     """It is read off the dates of the steps' files, and weighed by how long each usually takes."""
     pause = _SECONDS_BETWEEN_LOOKS if sys.stderr.isatty() else _SECONDS_WITHOUT_TERMINAL
     with tqdm(
@@ -57,14 +73,16 @@ def _show_progress(snakemake: subprocess.Popen[bytes], steps: list[Step], start:
         mininterval=pause,
         miniters=0,
         delay=2,
-        smoothing=0,
         leave=False,
     ) as bar:
         while snakemake.poll() is None:
             waiting = [step for step in steps if is_in_doubt(step)]
             done = sum(step.seconds for step in steps if _is_made_since(step, start))
-            bar.total = done + sum(step.seconds for step in waiting) or 1
-            bar.set_description_str(waiting[0].stage if waiting else "start", refresh=False)
+            left, gone = sum(step.seconds for step in waiting), (time.time_ns() - start) / 1e9
+            bar.total, pace = done + left or 1, (gone + _TRUST / cores) / (done + _TRUST)
+            bar.set_postfix_str(f"about {duration(left * pace)} left", refresh=False)
+            stages = (step.stage for step in waiting if not isinstance(step, OneTable))
+            bar.set_description_str(next(stages, "start"), refresh=False)
             bar.update(done - bar.n)
             with suppress(subprocess.TimeoutExpired):
                 snakemake.wait(_SECONDS_BETWEEN_LOOKS)

@@ -1,14 +1,14 @@
 """A final model for new subjects: tuned, refitted on everyone, and calibrated out of fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_softmax
 
 from adgraph.analyses.analysis import Conditions
 from adgraph.analyses.fitting import out_of_fold, uncertainty
+from adgraph.analyses.fitting.directions import directions
 from adgraph.analyses.fitting.inductive import Fitted, tune_and_fit
 from adgraph.analyses.fitting.members import Members, Sketches, distances_of
 from adgraph.analyses.fitting.normative import Normative, Reference
@@ -23,9 +23,6 @@ from adgraph.data.splits import cross_validation_splits, derive_seed
 from adgraph.methods.calibration import Calibration
 from adgraph.methods.interface import Compute, Floats, Mask, Model, Setting, State
 from adgraph.methods.method import Method
-from adgraph.params import Confounds
-from adgraph.scoring.effects import effects
-from adgraph.scoring.statistics import ALPHA
 
 _COVARIANCE_SHRINKAGE = 0.2
 _TYPICAL_SHARE = 0.99
@@ -128,7 +125,8 @@ def freeze(
         covariance = uncertainty.of_events(dataset, slope * scores, evidence)
     else:
         covariance = uncertainty.of_numbers(metrics["rmse"])
-    reference = Normative.of(own_controls(dataset) if controls is None else controls)
+    controls = own_controls(dataset) if controls is None else controls
+    reference = Normative.of(controls)
     frozen = Frozen(
         method.model,
         final.setting,
@@ -138,18 +136,10 @@ def freeze(
         norms,
         members,
         reference,
-        _directions(dataset, reference),
+        directions(dataset, controls, reference, conditions.confounds),
         covariance,
     )
     return frozen, metrics, cost + final.cost
-
-
-def _directions(dataset: Dataset, reference: Reference) -> Floats:
-    features = dataset.features
-    z_scores = reference.z_scores(features, dataset.covariates)
-    deviations = replace(dataset, features=pd.DataFrame(z_scores, features.index, features.columns))
-    found = effects(deviations, Confounds())
-    return np.where(found["p_fdr"] < ALPHA, np.sign(found["effect_size"]), 0)
 
 
 def _score_scale(method: Method, fitted: Fitted, seen: Floats) -> tuple[Floats | float, float]:

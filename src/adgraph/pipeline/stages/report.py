@@ -13,7 +13,7 @@ from adgraph.data.stored import read_dataset
 from adgraph.files import read_json, read_summary, read_tsv
 from adgraph.pipeline.stages.extract import ATROPHY, read_blocks, read_people
 from adgraph.pipeline.stages.subset import CLASS_SIZES, LACKING, SUBJECTS
-from adgraph.pipeline.stages.train import NOT_TESTED, RUNS, finished
+from adgraph.pipeline.stages.train import CAUTIONS, NOT_TESTED, RUNS, finished
 from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
 
@@ -69,6 +69,7 @@ class Report(Step):
             not_tested={
                 folder: read_tsv(f"{folder}/{NOT_TESTED}", ("reason",)) for folder in tests
             },
+            cautions={folder: read_tsv(f"{folder}/{CAUTIONS}", ("caution",)) for folder in tests},
             withheld={t.folder: read_json(f"{t.folder}/task.json")["withheld"] for t in self.tasks},
             lacking={task.folder: len(read_tsv(f"{task.folder}/{LACKING}")) for task in self.tasks},
             provenance={name: read_json(f"{FEATURES}/{name}_provenance.json") for name in blocks},

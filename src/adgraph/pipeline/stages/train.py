@@ -22,7 +22,7 @@ from adgraph.pipeline.step import FITS, OneTable, Step
 from adgraph.progress import Progress
 
 RUNS = f"{FITS}/runs.tsv"
-LEFT_OUT, NOT_TESTED = "left_out.json", "not_tested.tsv"
+LEFT_OUT, NOT_TESTED, CAUTIONS = "left_out.json", "not_tested.tsv", "cautions.tsv"
 
 
 @dataclass(frozen=True)

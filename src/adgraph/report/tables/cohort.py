@@ -15,6 +15,10 @@ from adgraph.scoring.disclosure import NOT_GIVEN, OTHERS, to_pool, too_few
 from adgraph.scoring.statistics import SMALLEST_CELL
 
 _SEXES = {"F": "Women", "M": "Men"}
+HIDDEN = (
+    f"A mean of fewer than {SMALLEST_CELL} people is left empty, and so are all counts of the "
+    "sexes if one of them is that small."
+)
 _HALVES = (
     " For this check a number is cut at its median, and an event by the horizon is set against "
     "being followed that long without one."
@@ -63,20 +67,17 @@ def inclusion(results: Results) -> Blocks:
 
 
 def cohort(results: Results) -> Blocks:
-    rows, everyone = [], _by_label(results.subjects)
+    rows, everyone = [], by_label(results.subjects)
     own = {results.atlas_name(n): n for n, block in results.blocks.items() if block.essential}
     parts = {
-        title: _by_label(results.subjects[results.subjects[membership(n)]])
+        title: by_label(results.subjects[results.subjects[membership(n)]])
         for title, n in own.items()
     }
     parts = {
         f"With {title}": part for title, part in parts.items() if _stands_apart(part, everyone)
     }
     for title, part in ({"Everyone": everyone} | parts).items():
-        for label, people in part.groupby("label"):
-            outliers = people.filter(like="_outlier").any(axis=1).sum()
-            row = ({"Who": title} if parts else {}) | {"Group": label, "People": len(people)}
-            rows.append(row | described(people) | {"Outliers": outliers})
+        rows += [({"Who": title} if parts else {}) | row for row in groups(part)]
     kinds = {"MCIp", "MCIn"} & set(everyone["label"])
     yield from Table.of(
         "cohort",
@@ -89,31 +90,30 @@ def cohort(results: Results) -> Blocks:
         "all three."
         * bool(kinds and "MCI" in set(everyone["label"]))
         + " An outlier has a feature, or a likeness to the mean map, far from the cohort's median, "
-        f"and was kept. Figures that rest on fewer than {SMALLEST_CELL} people are left empty, "
-        "with those from which they would follow.",
+        f"and was kept. {HIDDEN}",
         rows,
         "Outliers are marked in results/cohort/subjects.tsv.",
     )
 
 
-def described(people: pd.DataFrame) -> dict[str, object]:
-    cells: dict[str, object] = {}
-    for column, heading in (("age", "Age"), ("mmse", "MMSE"), ("outcome", "Outcome")):
-        if column in people:
-            known = people[column].dropna()
-            cells[heading] = (
-                f"{wording.number(known.mean(), 1)} ± {known.std():.1f}"
-                if len(known) >= SMALLEST_CELL
-                else GAP
-            )
-    if "sex" in people:
-        sexes = people["sex"].value_counts()
-        sexes = sexes.reindex(sorted({"F", "M", *sexes.index}), fill_value=0)
-        cells |= {
-            _SEXES.get(str(sex), f"Sex {sex}"): GAP if too_few(sexes) else n
-            for sex, n in sexes.items()
-        }
-    return cells | ({"Sites": people["site"].nunique()} if "site" in people else {})
+def groups(people: pd.DataFrame) -> list[dict[str, object]]:
+    """A row for each label. One small count of a sex hides all, as other tables have their sums."""
+    rows = []
+    sexes = pd.crosstab(people["label"], people["sex"]) if "sex" in people else pd.DataFrame()
+    hidden = any(too_few(counts) for _, counts in sexes.items())
+    for label, own in people.groupby("label"):
+        row: dict[str, object] = {"Group": label, "People": len(own)}
+        for column, heading in (("age", "Age"), ("mmse", "MMSE")):
+            if column in own:
+                known = own[column].dropna()
+                enough = len(known) >= SMALLEST_CELL
+                row[heading] = f"{known.mean():.1f} ± {known.std():.1f}" if enough else GAP
+        for sex, counts in sexes.items():
+            row[_SEXES.get(str(sex), f"Sex {sex}")] = GAP if hidden else counts.get(label, 0)
+        row |= {"Sites": own["site"].nunique()} if "site" in own else {}
+        marks = own.filter(like="_outlier")
+        rows.append(row | ({"Outliers": marks.any(axis=1).sum()} if marks.size else {}))
+    return rows
 
 
 def _stands_apart(part: pd.DataFrame, everyone: pd.DataFrame) -> bool:
@@ -211,7 +211,7 @@ def missing(results: Results) -> Blocks:
 def sites(results: Results) -> Blocks:
     if "site" not in results.subjects:
         return
-    people = _by_label(results.subjects)
+    people = by_label(results.subjects)
     counts = pd.crosstab(people["site"].fillna(NOT_GIVEN), people["label"])
     if len(pooled := to_pool(counts)) == len(counts):
         yield Text(
@@ -289,7 +289,7 @@ def _people(subjects: pd.DataFrame, *by: str) -> pd.DataFrame:
     return rows.drop_duplicates(["participant_id", *by])
 
 
-def _by_label(subjects: pd.DataFrame) -> pd.DataFrame:
+def by_label(subjects: pd.DataFrame) -> pd.DataFrame:
     known = subjects["label"].notna()
     subjects = subjects[
         known | ~known.groupby(subjects["participant_id"].map(person_of)).transform("any")

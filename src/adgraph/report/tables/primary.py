@@ -44,9 +44,9 @@ def scores(results: Results) -> Blocks:
         "On people whom the model had not seen, with 95% confidence intervals."
         + " Those of random splits are at the largest share of labels, and not over all shares."
         * few
-        + SAME_ANSWER * any(trial.run.cohort for trial in all_trials(results))
         + MEANS * any(len(task.classes) > 2 for task in results.all_tasks),
         rows,
+        SAME_ANSWER * any(trial.run.cohort for trial in all_trials(results)),
     )
 
 

@@ -19,7 +19,7 @@ MEANS = (
     " With over two classes, sensitivity, specificity and AUC are means of each against the rest."
 )
 SAME_ANSWER = (
-    " A final model that did not clearly beat chance in its own cross-validation gives everyone "
+    "A final model that did not clearly beat chance in its own cross-validation gives everyone "
     "the same answer, and so scores exactly as chance does."
 )
 _TESTS = (
@@ -73,7 +73,7 @@ def unseen_sites(results: Results) -> Blocks:
         {"Task": task_with_positive(run.task), "Method": results.label(run.method.name)}
         | {"People": overall.tested, "Sites": overall.n}
         | score_cells(results.rows_of(run, "scores"))
-        | {"Above chance": wording.verdict(wording.beats_chance(overall))}
+        | {"Above chance": wording.verdict(overall)}
         for run in sorted(results.runs("leave-site-out"), key=results.task_order)
         for overall in records(results.rows_of(run, "overall"))
     ]
