@@ -84,10 +84,11 @@ def test_an_adni_download_can_be_the_second_cohort(study):
     study.set(hold_out__cohorts={"adni": {"adni": "adni"}}, hold_out__adapt_on=0)
     assert "The cohort adni: 20 participants" in study.call("adgraph", "check", ".")
     study.snakemake()
-    assert (
-        study.table("summary/overall").query(f"{PRIMARY} and cohort == 'adni'")["tested"].item()
-        == 19
-    )
+    folder = "fits/hold-out/AD-NC/fusion/adni_multimodal"
+    tested, others = (study.table(f"{folder}/{name}") for name in ("predictions", "not_tested"))
+    alone = adgraph.predict(study.folder, "AD-NC", adni=study / "adni")
+    assert len(tested) == alone.attrs["validation"]["n"] > 10
+    assert len({*tested["participant_id"], *others["participant_id"]}) == 20
 
 
 def test_adapting_on_a_shifted_scanners_controls_mends_it_and_they_are_not_tested(validated_study):
