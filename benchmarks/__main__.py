@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 # Both sides of a comparison get one core. This must precede the import of any numerical library.
@@ -20,9 +21,9 @@ from benchmarks.harness import comparisons_of
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
-def comparisons() -> Iterator[tuple[str, ...]]:
+def comparisons(*modules: str) -> Iterator[tuple[str, ...]]:
     yield "Work", "adgraph", "Baseline", "Its time", "Ratio", "Target", "Agreement asserted"
-    for module in ("graph_models", "nested_cv", "rfslda", "extraction"):
+    for module in modules:
         for row in comparisons_of(module):
             ratio = row.baseline_seconds / row.seconds
             target = f"{row.target:g}×" + ("" if ratio >= row.target else ", missed")
@@ -31,7 +32,8 @@ def comparisons() -> Iterator[tuple[str, ...]]:
 
 
 PARTS = {
-    "comparisons": comparisons,
+    "comparisons": partial(comparisons, "graph_models", "nested_cv", "rfslda", "extraction"),
+    "fusion": partial(comparisons, "fusion_speed"),
     "commands": commands.everyday,
     "scale": commands.at_scale,
     "protocols": commands.protocols,

@@ -62,6 +62,8 @@ def everyday() -> Rows:
             "--demo",
             "--protocol=quick",
         )
+        first = init(Path(folder, "first"), "--demo", "--protocol=quick", "--experiment=multimodal")
+        yield measure("The README's first result", "5 min", first, "adgraph", "run", ".")
         yield measure("`adgraph check`", "", demo, "adgraph", "check", ".")
         yield measure("The whole `quick` demo", "3 min", demo, "snakemake", "--cores=2")
         time.sleep(2)  # files younger than this are hashed at every start
@@ -73,16 +75,22 @@ def everyday() -> Rows:
                 f"The stage `{stage}`", target, demo, "snakemake", "--cores=2", "-f", stage
             )
         predict = ("adgraph", "predict", ".", "--task=AD-NC", "-o", "new.tsv")
-        scan = min(demo.folder.glob("data/simulated/freesurfer/sub-*"))
+        scans = sorted(demo.folder.glob("data/simulated/freesurfer/sub-*"))[:150]
         yield measure(
             "`adgraph predict`, 1 FreeSurfer folder, with its sheet",
             "",
             demo,
             *predict,
             "--desikan68",
-            scan,
-            "--sheets=sheets",
+            scans[0],
+            "--sheets=sheet",
         )
+        given = (f"--desikan68={scan}" for scan in scans)
+        work, *figures = measure(
+            "150 sheets", "13 s, 15 MB", demo, *predict, *given, "--sheets=all"
+        )
+        size = sum(path.stat().st_size for path in demo.folder.glob("all/*")) / 1e6
+        yield f"The same, for {work} of {size:.1f} MB in all", *figures
         yield measure(
             "`adgraph predict`, 202 maps, `idgcn`",
             "",

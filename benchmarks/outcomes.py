@@ -1,19 +1,13 @@
-"""The figures of docs/outcomes.md: `python -m benchmarks.outcomes risk|visits|intervals|speed`."""
+"""The figures of docs/outcomes.md: `python -m benchmarks.outcomes risk|visits|intervals`."""
 
 import sys
-import time
 from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import GridSearchCV
-from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
-from adgraph import FusionRegressor, FusionSurvival
 from adgraph.scoring.scores import overall_rows
 from benchmarks.tasks import show
 from tests.analyses.methods import cross_validated
@@ -80,30 +74,6 @@ def intervals(each, cohorts=300):
     return 100 * rows.groupby(by)[["mean", "covered", "alarm"]].mean()
 
 
-@threadpool_limits.wrap(limits=1)
-def speed_row(people, features=150):
-    """Seconds for one tuned fit."""
-    random = np.random.default_rng(0)
-    x = random.normal(size=(people, features))
-    years, last = (
-        random.exponential(5 * np.exp(-x[:, :5].sum(axis=1) / 3)),
-        random.uniform(1, 9, people),
-    )
-    y, blocks = Surv.from_arrays(years <= last, np.minimum(years, last)), np.arange(features) // 50
-    tuned = GridSearchCV(CoxPHSurvivalAnalysis(ties="efron"), {"alpha": [1, 10, 100, 1000]})
-    seconds = {}
-    for name, model, target in (
-        ("FusionSurvival", FusionSurvival(blocks), y),
-        ("scikit-survival", tuned, y),
-        ("FusionRegressor", FusionRegressor(blocks), np.log(years)),
-        ("RidgeCV", RidgeCV([1, 10, 100, 1000]), np.log(years)),
-    ):
-        start = time.perf_counter()
-        model.fit(x, target)
-        seconds[name] = time.perf_counter() - start
-    return seconds
-
-
 if __name__ == "__main__":
     with get_context("spawn").Pool() as pool:
         if "risk" in sys.argv:
@@ -118,5 +88,3 @@ if __name__ == "__main__":
                 show(f"Random labels, {name}", 100 * rows.mean())
         if "intervals" in sys.argv:
             show("Intervals", intervals(pool.map))
-    if "speed" in sys.argv:
-        show("Milliseconds", 1000 * pd.DataFrame({n: speed_row(n) for n in (300, 5000)}))

@@ -226,12 +226,13 @@ def test_a_map_has_a_regions_frequency_at_its_place(whole, experiment, name, reg
     assert image.get_fdata()[tuple(voxel)] == frequency > 0
 
 
-def test_one_split_of_three_classes_with_no_covariates_gives_the_same_bytes_twice(study):
+def test_one_split_with_no_covariates_gives_the_same_bytes_on_one_core_and_two(study, monkeypatch):
     made = study(classes=("a", "b", "c"), age=None, sex=None, site=None, mmse=None)
     made.procedure = replace(made.procedure, simulated=False)
     task = made.task("label-ratio", ("a", "b", "c"), DESIKAN[68:])
     made.classify(task, "logistic", ratios=[0.4], repeats=1)
     first = contents(made.report())
+    monkeypatch.setenv("ADGRAPH_THREADS", "2")
     assert contents(made.report()) == first
     text = text_of(made.path("report"))
     assert "LOGISTIC, the only method on the study's measures, has a balanced accuracy of" in text

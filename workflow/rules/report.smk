@@ -13,6 +13,7 @@ rule report:
         "logs/report.log",
     conda:
         ENVIRONMENT
+    threads: 4
     params:
         job=JOB,
     shell:

@@ -2,12 +2,16 @@
 
 import textwrap
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
+
 from adgraph.report import table_files
-from adgraph.report.blocks import Block, Blocks, Plot, Table, Text
+from adgraph.report.blocks import Block, Plot, Table, Text
 from adgraph.report.checklist import checklist
 from adgraph.report.contents import SECTIONS
 from adgraph.report.figures.export import finish, image_bytes
@@ -17,8 +21,10 @@ from adgraph.report.results import Results
 from adgraph.report.terms import terms_in
 from adgraph.report.volumes import write_volumes
 
-_WORDS = {"Plot": "Figure", "Table": "Table"}
+_WORDS, _FOLDERS = {"Plot": "Figure", "Table": "Table"}, {"Plot": "figures", "Table": "tables"}
 _LINE = 100
+# A block, and the content of its files by their ending.
+_Exported = tuple[Block, dict[str, bytes]]
 
 
 @dataclass
@@ -32,8 +38,8 @@ class _Page:
     anchors: dict[str, str] = field(default_factory=dict)
     numbers: Counter[str] = field(default_factory=Counter)
 
-    def add(self, title: str, blocks: Blocks) -> None:
-        for block in blocks:
+    def add(self, title: str, blocks: Iterable[_Exported]) -> None:
+        for block, files in blocks:
             shown: dict[str, Any] = {"kind": (kind := type(block).__name__), "block": block}
             self.sections.setdefault(title, []).append(shown)
             self.places[title] = title
@@ -42,17 +48,23 @@ class _Page:
                 self.numbers[kind] += 1
                 shown["called"] = self.places[block.name] = f"{_WORDS[kind]} {self.numbers[kind]}"
                 self.anchors[shown["called"]] = f"{_WORDS[kind].lower()}-{block.name}"
-                shown |= _save(block, self.simulated, self.out)
+                for ending, content in files.items():
+                    (self.out / _FOLDERS[kind] / f"{block.name}.{ending}").write_bytes(content)
+            if isinstance(block, Plot):
+                shown["image"] = data_uri(files["png"], "png")
+                shown["share"] = block.figure.get_figwidth() / WIDTH
 
 
-def write_report(results: Results, out: Path) -> None:
-    for folder in ("figures", "tables"):
+def write_report(results: Results, out: Path, processes: int = 1) -> None:
+    for folder in _FOLDERS.values():
         (out / folder).mkdir(exist_ok=True)
     page = _Page(results.procedure.simulated, out)
-    with own_style():
-        for title, make in SECTIONS.items():
-            page.add(title, make(results))
-    page.add("Checklist", checklist(page.places))
+    made = Parallel(processes, batch_size=1)(
+        delayed(_section)(title, results) for title in SECTIONS
+    )
+    for title, blocks in zip(SECTIONS, made, strict=True):
+        page.add(title, blocks)
+    page.add("Checklist", [_export(block, page.simulated) for block in checklist(page.places)])
     words = " ".join(item["block"].words for items in page.sections.values() for item in items)
     markup = TEMPLATES.get_template("report.html").render(
         **vars(page),
@@ -69,16 +81,19 @@ def write_report(results: Results, out: Path) -> None:
     write_volumes(results, out / "maps")
 
 
-def _save(block: Block, simulated: bool, out: Path) -> dict[str, Any]:
-    """Write the block's files, and return what the page needs of them."""
+def _section(title: str, results: Results) -> list[_Exported]:
+    with own_style():
+        return [_export(block, results.procedure.simulated) for block in SECTIONS[title](results)]
+
+
+def _export(block: Block, simulated: bool) -> _Exported:
     if isinstance(block, Table):
-        for kind, convert in (("tsv", table_files.tsv), ("tex", table_files.latex)):
-            path = out / "tables" / f"{block.name}.{kind}"
-            path.write_text(convert(block, simulated and block.of_study), encoding="utf-8")
+        formats = {"tsv": table_files.tsv, "tex": table_files.latex}
+        marked = simulated and block.of_study
+        return block, {kind: write(block, marked).encode() for kind, write in formats.items()}
     if not isinstance(block, Plot):
-        return {}
+        return block, {}
     finish(block.figure, simulated)
     images = {kind: image_bytes(block.figure, kind) for kind in ("png", "pdf")}
-    for kind, image in images.items():
-        (out / "figures" / f"{block.name}.{kind}").write_bytes(image)
-    return {"image": data_uri(images["png"], "png"), "share": block.figure.get_figwidth() / WIDTH}
+    # Only its size is needed from here, and a drawn figure is slow to pass between processes.
+    return replace(block, figure=Figure(tuple(block.figure.get_size_inches()))), images

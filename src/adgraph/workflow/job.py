@@ -21,8 +21,8 @@ _ADDRESS = "ADGRAPH_WORKERS"
 
 
 def main(output: str, log: str) -> int:
-    # Snakemake gives the job's threads in these. Only the reading of maps may use more than one,
-    # because a threaded matrix product rounds differently for each number of cores.
+    # Snakemake gives the job's threads in these. The libraries get one, because a threaded
+    # matrix product rounds differently for each number of cores.
     os.environ["ADGRAPH_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")})
     if _ADDRESS not in os.environ:

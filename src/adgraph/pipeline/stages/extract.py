@@ -1,6 +1,5 @@
 """extract: a table for the participants and for each feature set, and what their columns mean."""
 
-import os
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +16,7 @@ from adgraph.data.guards import check_names
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json, write_tsv
 from adgraph.params import Predictors
-from adgraph.pipeline.step import FEATURES, STATE, Step
+from adgraph.pipeline.step import FEATURES, STATE, Step, cores_given
 from adgraph.sources.source import PARTICIPANTS, Source
 
 PEOPLE = [f"{FEATURES}/{PARTICIPANTS}.tsv", f"{FEATURES}/{PARTICIPANTS}.json"]
@@ -83,7 +82,7 @@ class Read(OfUsersFiles):
         return [self.source]
 
     def run(self, out: Path) -> None:
-        self.write(self.source.read(int(os.environ.get("ADGRAPH_THREADS", "1"))), out)
+        self.write(self.source.read(cores_given()), out)
 
     def write(self, found: pd.DataFrame | Extraction, out: Path) -> None:
         if isinstance(found, Extraction):
