@@ -200,6 +200,10 @@ def test_check_accepts_a_table_without_visits_and_counts_people(study):
     )
 
 
+def with_scans(folder):
+    return "--participants", folder / "people.csv", "--desikan68", folder / "fs.csv", *QUICK
+
+
 def test_a_scan_from_long_after_the_visit_is_not_used(tmp_path):
     people = pd.read_csv(write_cohort(tmp_path, 0, 60)["participants"]).drop_duplicates("id")
     people.drop(columns="visit").to_csv(tmp_path / "people.csv", index=False)
@@ -207,13 +211,7 @@ def test_a_scan_from_long_after_the_visit_is_not_used(tmp_path):
     scans.assign(scandate=np.resize(["2015-03-09", "2015-04-01", "2017-03-01"], 60)).to_csv(
         tmp_path / "fs.csv"
     )
-    options = (
-        "--participants",
-        tmp_path / "people.csv",
-        "--desikan68",
-        tmp_path / "fs.csv",
-        *QUICK,
-    )
+    options = with_scans(tmp_path)
     study = init(tmp_path / "study", *options, "--time-to-event", "months:dementia")
     assert "dementia: 38 people" in study.call("adgraph", "check", ".")
 
@@ -223,13 +221,7 @@ def test_longitudinal_output_may_not_foretell_an_event(tmp_path):
     people.drop(columns="visit").to_csv(tmp_path / "people.csv", index=False)
     rows = {f"{name}_tp1.long.{name}": measurements(name) for name in people["id"]}
     pd.DataFrame(rows).T.rename_axis("id").to_csv(tmp_path / "fs.csv")
-    options = (
-        "--participants",
-        tmp_path / "people.csv",
-        "--desikan68",
-        tmp_path / "fs.csv",
-        *QUICK,
-    )
+    options = with_scans(tmp_path)
     refused = init(tmp_path / "a", *options, "--time-to-event", "months:dementia")
     said = refused.call("adgraph", "check", ".", fails=True)
     assert "predicts later events, but 58 of its scans" in said

@@ -121,6 +121,7 @@ def test_the_report_has_what_the_checklist_points_to(opened, report):
     assert checklist[["Where", "Left to the author"]].notna().any(axis=1).all()
     assert not checklist["Left to the author"].str.contains("if it applies").any()
     links = page.eval_on_selector_all("a", "all => all.map(each => each.getAttribute('href'))")
+    assert len(links) > 50
     for link in links:
         assert (
             page.locator(f"[id='{link[1:]}']").count() == 1
@@ -196,7 +197,7 @@ def test_a_sheet_says_what_it_rests_on_and_whom_it_compares_with(opened, sheets)
     assert sums[0] > 0.5
     assert stranger.inner_text("h1") == "<b>07"
     assert "Not adjusted for age" in stranger.inner_text("body")
-    assert "in training." not in stranger.inner_text("body")
+    assert not re.search(r"in training\.|Unlike|simulated", stranger.inner_text("body"))
 
 
 def test_each_outcome_and_atlas_has_its_own_sheet(opened, sheets):

@@ -139,8 +139,8 @@ def test_confounds_are_warned_of_in_the_opening(study, findings):
     made.task("nested-cv")
     text = findings(made)
     assert text.count("80.0% (chance 50.0%") == 1
-    assert "Demographics alone predict" in text
-    assert "Site alone predicts the label. From that alone, balanced accuracy is 80.0%" in text
+    warning = "Site alone predicts the label. From that alone, balanced accuracy is 80.0%"
+    assert text.index("Demographics alone predict") < text.index(warning) < text.index("Table 1.")
 
 
 def test_the_opening_has_the_verdict_on_unseen_sites(study, findings):
@@ -151,6 +151,8 @@ def test_the_opening_has_the_verdict_on_unseen_sites(study, findings):
         made.classify(task, "svm")
         made.classify(task, "svm", signal, "leave-site-out", repeats=3)
         assert re.search(f"at 3 sites left out of training in turn, .*{verdict}", findings(made))
+        rows = read_tsv(made.path("report/tables/main_results.tsv")).set_index("Tested in")
+        assert rows["People"]["Unseen sites"] == 80
 
 
 def test_a_mix_of_software_versions_is_warned_of(whole):
