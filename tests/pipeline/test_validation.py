@@ -212,3 +212,22 @@ def test_the_studys_visit_and_naming_hold_for_new_subjects(study, predict, new):
     )
     table, plain = predict(features, people, study.folder), predict(*new)
     assert table.attrs["validation"] == plain.attrs["validation"] != {}
+
+
+def test_a_training_subjects_relatives_validate_nothing(study, predict, new):
+    path = study / "results/cohort/tasks/nested-cv/AD-NC/subjects.tsv"
+    subjects = pd.read_csv(path, sep="\t")
+    subjects.join(pd.Series(["f1"], name="family")).to_csv(path, sep="\t", index=False)
+    features, people = new
+    twins = people.assign(family_id=["f1", "f1", "f2", "f2", *[None] * 16])
+    table = predict(features, twins, study / MODEL)
+    assert table.attrs["not_validated"] == dict.fromkeys(
+        people.index[:2], "a relative of a training subject"
+    )
+    assert predict(features, twins, study / MODEL, other_people=True).attrs["validation"]["n"] == 20
+    with pytest.raises(StudyError, match=r"20 of 20 people are in the family '0'.*--code family:0"):
+        predict(features, people.assign(family=0), study / MODEL)
+    coded = predict(
+        features, people.assign(family=0), study / MODEL, codes={"family": {"0": "n/a"}}
+    )
+    assert coded.attrs["validation"]["n"] == 20

@@ -10,6 +10,7 @@ from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.lookalikes import same_scans
 from adgraph.data.visits import other_visits
+from adgraph.errors import StudyError
 from adgraph.rows import person_of
 
 _MM3_PER_LITRE = 1e6
@@ -127,3 +128,18 @@ def outliers(features: pd.DataFrame, similarity: pd.Series | None) -> pd.Series:
     if similarity is None:
         return unusual
     return unusual | robust_z(similarity[features.index].to_frame()).iloc[:, 0].lt(-_OUTLIER_SD)
+
+
+def families(subjects: pd.DataFrame) -> list[pd.Index]:
+    """The people of each. One that no test fold could hold is likely a code for no relatives."""
+    people, found = len(set(map(person_of, subjects.index))), []
+    for family, rows in subjects.groupby("family").groups.items() if "family" in subjects else ():
+        found.append(members := rows.map(person_of).unique())
+        if len(members) > max(10, people / 5):
+            raise StudyError(
+                f"{len(members)} of {people} people are in the family {family!r}, which is too "
+                "many for relatives. If it stands for no relatives, say so in params.yaml, with "
+                f"data.codes: {{family: {{{family}: n/a}}}}, or give predict "
+                f"--code family:{family}=n/a."
+            )
+    return found

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from adgraph.data.block import Block
-from adgraph.data.checks import Failure, duplicated, identifying, in_another_unit, unusable
+from adgraph.data.checks import (
+    Failure,
+    duplicated,
+    families,
+    identifying,
+    in_another_unit,
+    unusable,
+)
 from adgraph.data.design import OF_SCANS, with_scan_facts
 from adgraph.data.extraction import Extraction
 from adgraph.data.filters import filtered_out, held_out
@@ -152,17 +159,7 @@ def _grouped(subjects: pd.DataFrame, alike: list[pd.Index]) -> pd.DataFrame:
     """Each family, and each set of brains that look like one, is named for its first member."""
     people = subjects[~subjects.index.map(person_of).duplicated()].rename(index=person_of)
     groups = [people.index.get_indexer(ids.map(person_of)) for ids in alike]
-    if "family" in subjects:
-        for family, ids in subjects.groupby("family").groups.items():
-            rows = people.index.get_indexer(ids.map(person_of).unique())
-            # More than a test fold holds.
-            if len(rows) > max(10, len(people) / 5):
-                raise StudyError(
-                    f"{len(rows)} of {len(people)} people are in the family {family!r}, too "
-                    "many to keep on one side of every split. If it stands for no relatives, say "
-                    f"so in params.yaml, with data.codes: {{family: {{{family}: n/a}}}}."
-                )
-            groups.append(rows)
+    groups += map(people.index.get_indexer, families(subjects))
     return subjects.assign(
         **{GROUP: people.index[joined(len(people), groups)[people_of(subjects.index)]]}
     )

@@ -22,6 +22,8 @@ from adgraph.sources.catalog import IN_ADNI, adni_sources
 from adgraph.sources.source import PARTICIPANTS, FeatureSet, Source
 from adgraph.sources.tables.source import USUAL_HEADERS, Participants
 
+_IF_THERE = (*COVARIATES, "family")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -35,7 +37,7 @@ class Inputs:
 class Reading:
     """What is looked for. The participants must have the columns `numeric` and `text`.
 
-    They may have any of the `outcomes`, and the covariates of the norms.
+    They may have any of the `outcomes`, the covariates of the norms, and a family.
     """
 
     readers: Readers
@@ -111,7 +113,7 @@ class Reading:
         columns = {
             name: header
             for name, header in data.columns.items()
-            if name in needed or (name in COVARIATES and table.find(header) is not None)
+            if name in needed or (name in _IF_THERE and table.find(header) is not None)
         }
         outcomes = {
             task: measured
@@ -126,7 +128,7 @@ class Reading:
             list(self.numeric),
             list(self.text),
             Conventions.of(data),
-            usual=tuple(name for name in USUAL_HEADERS if name in (*needed, *COVARIATES)),
+            usual=tuple(name for name in USUAL_HEADERS if name in (*needed, *_IF_THERE)),
             codes=data.codes,
             missing_values=data.missing_values,
             label_optional=bool(self.outcomes) or label is None,

@@ -9,7 +9,7 @@ import pandas as pd
 from adgraph.analyses.fitting.normative import COVARIATES
 from adgraph.analyses.fitting.probabilities import probability_metrics
 from adgraph.data.block import Block
-from adgraph.data.checks import identifying
+from adgraph.data.checks import families, identifying
 from adgraph.data.dataset import Dataset
 from adgraph.data.lookalikes import look_alikes, same_scans
 from adgraph.data.outcome import FEWEST_AT_RISK, Classes, Outcome
@@ -76,7 +76,7 @@ def validate(
     reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
     controls = people.index[people.index.map(person_of).isin(subjects.controls)]
     reasons |= dict.fromkeys(controls, "a control on whom the model was adapted")
-    if "family" in people and not other_people:
+    if families(people) and not other_people:
         related = people.index[people["family"].isin(training.families)]
         reasons |= dict.fromkeys(related, "a relative of a training subject")
     reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
