@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import gc
 import inspect
 import logging
 import re
@@ -51,7 +52,7 @@ Columns = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME=HEADER",
-        help="Your header for participant_id, age, sex, site, mmse or head_size.",
+        help="Your header for participant_id, visit, age, sex, site, family, mmse or head_size.",
     ),
 ]
 IdPattern = Annotated[
@@ -393,7 +394,8 @@ def predict(
         bool,
         typer.Option(
             "--other-people",
-            help="State that none of these people was in training, whatever their IDs. "
+            help="State that none of these people was in training or has a relative there, "
+            "whatever their IDs. "
             "A model away from its study is validated only then.",
         ),
     ] = False,
@@ -450,6 +452,7 @@ def fingerprint() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At Python's own 700, collecting slows the imports.
     logging.getLogger("adgraph").addHandler(logging.StreamHandler())
     logging.getLogger("adgraph").setLevel(logging.INFO)
     try:

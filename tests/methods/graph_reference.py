@@ -11,7 +11,7 @@ from torch_geometric.utils import softmax
 
 from adgraph.methods.graph.training.batches import Grid
 from adgraph.methods.graph.training.new_subjects import PARAMETER, attach
-from adgraph.methods.graph.training.operators import dropout_mask
+from adgraph.methods.graph.training.operators import dropout
 from adgraph.methods.interface import Data
 from tests.methods.graph_cases import NETWORKS
 
@@ -156,7 +156,8 @@ class _SameMasks(nn.Module):
         if not self.training:
             return hidden
         self.epoch += 1
-        mask = dropout_mask(hidden[None], self.batch.keys, self.epoch, self.batch["dropout"])
+        ones = torch.ones_like(hidden)[None]
+        mask = dropout(ones, self.batch.keys, self.epoch, self.batch["dropout"])
         return hidden * mask[0]
 
 

@@ -20,6 +20,7 @@ def arguments(name, width, edges, dtype):
     matrices = normal(FITS, width, 5, dtype=dtype).requires_grad_()
     target = normal(SUBJECTS, width, dtype=dtype, seed=1)
     labels = torch.arange(FITS * SUBJECTS).view(FITS, -1) % width
+    rates = torch.tensor([0, 0.25, 0.5], dtype=dtype)
     return {
         "matmul": (values, matrices),
         "matmul shared": (target, matrices),
@@ -30,6 +31,9 @@ def arguments(name, width, edges, dtype):
         "edge_softmax": (30 * on_edges, edges),
         "cross_entropy": (30 * values, labels, normal(FITS, SUBJECTS, dtype=dtype).relu()),
         "squared_error": (values, target),
+        "graph_loss": (on_edges, on_edges.detach().exp().requires_grad_(), rates),
+        "graph_loss shared": (on_edges, normal(1, len(edges), dtype=dtype, seed=1), rates),
+        "dropout": (values, torch.arange(FITS), torch.arange(FITS), rates),
     }[name]
 
 
@@ -46,12 +50,13 @@ def result_and_gradients(operator, inputs):
     [
         *("matmul", "matmul shared", "propagate", "propagate shared", "edge_dot"),
         *("edge_distance", "edge_softmax", "cross_entropy", "squared_error"),
+        *("graph_loss", "graph_loss shared", "dropout"),
     ],
 )
 def test_kernel_agrees_with_the_dense_and_the_sparse_plain_form(name, dtype, tolerance):
     edges = Edges(cohort(SUBJECTS)[0].graph, torch.device("cpu"), dtype)
     operator = getattr(operators, name.split()[0])
-    for width in (2, 16, 37):
+    for width in (2, 32, 71):
         inputs = arguments(name, width, edges, dtype)
         kernel = result_and_gradients(operator, inputs)
         for edges.dense in (True, False):
@@ -78,11 +83,12 @@ def test_adam_step_follows_torchs_adam_with_each_fits_own_rate_and_decay(step):
     torch.testing.assert_close(values, torch.stack(expected), atol=1e-12, rtol=0)
 
 
-def test_shrinking_rows_solves_the_l21_proximal_problem():
+@pytest.mark.parametrize("shrink", [operators.shrink_rows, operators.shrink_rows.__wrapped__])
+def test_shrinking_rows_solves_the_l21_proximal_problem(shrink):
     before = normal(2, 30, 4)
     before[:, 0] = 0
     after = before.clone()
-    operators.shrink_rows(after, torch.tensor([1.5, 0.0], dtype=torch.float64))
+    shrink(after, torch.tensor([1.5, 0.0], dtype=torch.float64))
 
     assert torch.equal(after[1], before[1])
     kept = after[0].norm(dim=1) > 0
@@ -95,14 +101,14 @@ def test_shrinking_rows_solves_the_l21_proximal_problem():
 
 def test_dropout_masks_are_independent_at_their_rate_and_the_same_in_both_forms():
     inputs = (
-        torch.empty(4, 500, 40),
+        torch.ones(4, 500, 40),
         torch.tensor([2**32 - 1, 2**32 - 1, 2**32 - 2, 7]),
         torch.tensor([4000, 4001, 4000, 0]),
         torch.tensor([0.6, 0.6, 0.6, 0.0]),
     )
-    masks = operators.dropout_mask(*inputs)
+    masks = operators.dropout(*inputs)
 
-    torch.testing.assert_close(masks, operators.dropout_mask.__wrapped__(*inputs))
+    torch.testing.assert_close(masks, operators.dropout.__wrapped__(*inputs))
     assert (masks[3] == 1).all()
     np.testing.assert_allclose((masks[:3] == 0).float().mean((1, 2)), 0.6, atol=0.015)
     np.testing.assert_allclose(masks.mean((1, 2)), 1, atol=0.03)

@@ -4,6 +4,7 @@ Importing torch takes longer than most jobs. So on Snakemake's own machine this 
 its job to a worker that stays alive between jobs. On a cluster's node it does the work itself.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -86,6 +87,7 @@ def _work(descriptor: int) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(50_000)  # At Python's own 700, a tenth of a short job goes to collecting.
     if len(sys.argv) > 2:
         sys.exit(main(*sys.argv[1:]))
     _work(int(sys.argv[1]))

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from adgraph.methods.graph.training import layers, new_subjects, trainer
 from adgraph.methods.graph.training.network import Batch, Forward, Network, Tensors
-from adgraph.methods.graph.training.operators import edge_squared_distance, matmul
+from adgraph.methods.graph.training.operators import edge_squared_distance, graph_loss, matmul
 
 # Small, and positive so that the ReLU starts alive.
 _ALPHA_START = 0.01
@@ -33,7 +33,7 @@ class GLCNNetwork(Network):
 
         def penalty() -> Tensor:
             distances = edge_squared_distance(projected, edges)
-            return batch["lambda0"] * layers.graph_loss(graph, distances, batch["gamma"], edges)
+            return batch["lambda0"] / edges.n * graph_loss(graph, distances, batch["gamma"])
 
         return Forward(
             hidden=layers.convolution(graph, parameters["input"], edges)(self.features).relu(),

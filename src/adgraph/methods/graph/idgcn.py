@@ -18,6 +18,7 @@ from adgraph.methods.graph.training import layers, new_subjects, trainer
 from adgraph.methods.graph.training.network import Batch, Forward, Network, Tensors
 from adgraph.methods.graph.training.operators import (
     edge_squared_distance,
+    graph_loss,
     matmul,
     shrink_rows,
     squared_error,
@@ -63,7 +64,7 @@ class IDGCNNetwork(Network):
 
         def penalty() -> Tensor:
             return (
-                layers.graph_loss(graph, self.distances, batch["gamma"], edges)
+                graph_loss(graph, self.distances, batch["gamma"]) / edges.n
                 + batch["lambda1"] / x.numel() * squared_error(selected, x)
                 + batch["lambda2"] * batch.training_loss(pre_logits)
             )

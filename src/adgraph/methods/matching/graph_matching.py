@@ -19,6 +19,7 @@ import numpy as np
 
 from adgraph.methods.interface import Floats, Ints, Mask
 from adgraph.methods.jit import jit
+from adgraph.methods.padding import padded, padded_zeros
 
 TOLERANCE = 1e-6
 MAX_STEPS = 100_000
@@ -72,15 +73,14 @@ def select(
     scaled = features / norms  # Equal curvature along every feature, whatever its unit.
     largest = largest_lambda1(features, targets, weights)
     threshold = tolerance * largest_lambda1(scaled, targets, weights)
-    x, y = (np.ascontiguousarray(array.T, dtype=float) for array in (scaled, targets))
-    weights = np.ascontiguousarray(weights, dtype=float)
+    x, y, weights = map(padded, (scaled.T, targets.T, weights))
 
     solutions = np.zeros((len(lambda1), len(y), len(x)))
     steps = np.zeros(len(lambda1), dtype=int)
     for k in np.flatnonzero(lambda1 < largest):
-        penalties = lambda1[k] / norms
+        penalties, work = lambda1[k] / norms, padded_zeros(5, *y.shape)
         steps[k] = _descend(
-            x, y, weights, penalties, float(lambda3[k]), threshold, max_steps, solutions[k]
+            x, y, weights, penalties, float(lambda3[k]), threshold, max_steps, work, solutions[k]
         )
     errors = np.sum((solutions @ x - y) ** 2, axis=1) @ weights / weights.sum()
     return Selections(solutions / norms, errors, np.minimum(steps, max_steps), steps <= max_steps)
@@ -115,15 +115,17 @@ def _descend(
     lambda3: float,
     threshold: float,
     max_steps: int,
+    by_subject: Floats,
     w: Floats,
 ) -> int:
     """Accelerated proximal gradient with backtracking and restarts, from and into `w` (zero).
 
+    `by_subject` is five zero arrays of the shape of `y`, to work in.
     Returns the number of steps, or one more than `max_steps` if they did not suffice.
     """
     targets, n = y.shape
     d = len(x)
-    by_feature, by_subject = np.zeros((3, targets, d)), np.zeros((5, targets, n))
+    by_feature = np.zeros((3, targets, d))
     w_ahead, w_new, gradient = by_feature[0], by_feature[1], by_feature[2]
     p, p_ahead, p_new = by_subject[0], by_subject[1], by_subject[2]
     slope_ahead, slope_new = by_subject[3], by_subject[4]

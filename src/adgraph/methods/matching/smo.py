@@ -33,46 +33,54 @@ def _slopes(u: float, lower: float, upper: float, epsilon: float) -> tuple[float
     return above, below
 
 
+@jit(fastmath=True, inline="always")
+def _mix_row(kernels: Floats, factors: Floats, i: int, mixed: Mask, kernel: Floats) -> None:
+    """Most rows are never read, so each is made when it is first needed."""
+    if not mixed[i]:
+        mixed[i] = True
+        for k in range(len(kernel)):
+            kernel[i, k] = 0.0
+        for t in range(len(kernels)):
+            factor = factors[t]
+            for k in range(len(kernel)):
+                kernel[i, k] += factor * kernels[t, i, k]
+
+
 @jit(fastmath=True, error_model="numpy")
 def solve_path(
+    features: Floats,
+    scales: Floats,
     kernels: Floats,
     factors: Floats,
     epsilons: Floats,
-    target: Floats,
-    lower: Floats,
-    upper: Floats,
-    start: Floats,
+    limits: Floats,
     tolerance: float,
     max_steps: int,
-    duals: Floats,
+    work: Floats,
+    weights: Floats,
     biases: Floats,
     converged: Mask,
 ) -> None:
     """Solve for K = sum_t factors[p, t] kernels[t], each p starting from the one before.
 
-    Fills `duals` (problems, subjects), `biases` and `converged`.
+    K is also X' diag(scales[p]) X, for the (features, subjects) X. The rows of `limits` are the
+    target and the two bounds. `work` has 5 more rows than a kernel, and starts at zero.
+    Fills `weights` (problems, features), `biases` and `converged`.
     """
-    n = len(target)
-    kernel = np.empty((n, n))
-    work = np.empty((5, n))
+    target, lower, upper = limits[0], limits[1], limits[2]
     u, residual, diagonal, above, below = work[0], work[1], work[2], work[3], work[4]
-    for k in range(n):
-        u[k] = start[k]
+    n, kernel, projections = len(target), work[5:], np.zeros(len(features))
 
     for problem in range(len(factors)):
-        epsilon = epsilons[problem]
-        for i in range(n):
+        epsilon, mixed = epsilons[problem], np.zeros(n, np.bool_)
+        for k in range(n):
+            residual[k], diagonal[k] = target[k], 0.0
+            above[k], below[k] = _slopes(u[k], lower[k], upper[k], epsilon)
+        for f in range(len(features)):
+            scale, projection = scales[problem, f], projections[f]
             for k in range(n):
-                kernel[i, k] = factors[problem, 0] * kernels[0, i, k]
-            for t in range(1, len(kernels)):
-                factor = factors[problem, t]
-                for k in range(n):
-                    kernel[i, k] += factor * kernels[t, i, k]
-            fitted = 0.0
-            for k in range(n):
-                fitted += kernel[i, k] * u[k]
-            residual[i], diagonal[i] = target[i] - fitted, kernel[i, i]
-            above[i], below[i] = _slopes(u[i], lower[i], upper[i], epsilon)
+                residual[k] -= scale * projection * features[f, k]
+                diagonal[k] += scale * features[f, k] * features[f, k]
 
         i = j = 0
         step = top = bottom = 0.0
@@ -88,12 +96,14 @@ def solve_path(
             if top - bottom < tolerance:
                 break
 
+            _mix_row(kernels, factors[problem], i, mixed, kernel)
             best, own = 0, diagonal[i]
             for k in range(n):
                 gap = max(top - (residual[k] - below[k]), 0.0)
                 curvature = max(own + diagonal[k] - 2 * kernel[i, k], 1e-12)
                 best = max(best, _keyed(gap * gap / curvature, k))
             j = best & _INDEX_BITS
+            _mix_row(kernels, factors[problem], j, mixed, kernel)
 
             # A step ends at a bound, or at the penalty's kink.
             ceiling = 0.0 if u[i] < 0 else upper[i]
@@ -107,9 +117,13 @@ def solve_path(
             above[i], below[i] = _slopes(u[i], lower[i], upper[i], epsilon)
             above[j], below[j] = _slopes(u[j], lower[j], upper[j], epsilon)
 
+        for f in range(len(features)):
+            projection = 0.0
+            for k in range(n):
+                projection += features[f, k] * u[k]
+            projections[f], weights[problem, f] = projection, scales[problem, f] * projection
         total, free = 0.0, 0
         for k in range(n):
-            duals[problem, k] = u[k]
             if u[k] != 0 and lower[k] < u[k] < upper[k]:
                 total += residual[k] - above[k]
                 free += 1

@@ -10,6 +10,7 @@ import numpy as np
 
 from adgraph.methods.interface import Floats, Ints, Mask, State
 from adgraph.methods.matching.smo import solve_path
+from adgraph.methods.padding import padded, padded_zeros
 from adgraph.methods.splitwise import affine
 
 TOLERANCE = 1e-3  # LIBSVM's
@@ -75,29 +76,30 @@ def class_scores(state: State, features: Floats) -> Floats:
 
 
 def _solve(path: Path, rows: Mask, target: Floats, lower: Floats, upper: Floats) -> Machines:
-    blocks = [block[rows] for block in path.blocks]
-    problems, subjects = len(path.factors), len(target)
-    duals, bias = np.zeros((problems, subjects)), np.zeros(problems)
-    converged = np.ones(problems, dtype=bool)
+    sizes = [block.shape[1] for block in path.blocks]
+    scales = np.repeat(path.factors, sizes, axis=1)
+    weights, bias = np.zeros(scales.shape), np.zeros(len(scales))
+    converged = np.ones(len(scales), dtype=bool)
     if lower.any() and upper.any():
-        kernels = np.empty((len(blocks), subjects, subjects))
-        for kernel, block in zip(kernels, blocks, strict=True):
-            np.matmul(block, block.T.copy(), out=kernel)  # The copy avoids a slower symmetric path.
+        features = padded(np.hstack(path.blocks)[rows].T)  # Both bounds of the padding are zero.
+        n = features.shape[1]
+        kernels = padded_zeros(len(sizes), n, n)
+        for kernel, block in zip(kernels, np.split(features, np.cumsum(sizes)[:-1]), strict=True):
+            np.matmul(block.T.copy(), block, out=kernel)  # The copy avoids a slower symmetric path.
         solve_path(
+            features,
+            scales,
             kernels,
             np.ascontiguousarray(path.factors),
             np.ascontiguousarray(path.epsilons),
-            target,
-            lower,
-            upper,
-            np.zeros(subjects),
+            padded(np.array([target, lower, upper])),
             path.tolerance,
             MAX_STEPS,
-            duals,
+            padded_zeros(5 + n, n),
+            weights,
             bias,
             converged,
         )
-    elif subjects:  # Only one of the two classes is there to learn from.
+    elif len(target):  # Only one of the two classes is there to learn from.
         bias[:] = target[0]
-    weights = [path.factors[:, [t]] * (duals @ block) for t, block in enumerate(blocks)]
-    return Machines(np.hstack(weights)[:, None], bias[:, None], converged)
+    return Machines(weights[:, None], bias[:, None], converged)

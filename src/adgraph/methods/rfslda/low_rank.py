@@ -8,8 +8,8 @@ import numpy as np
 
 from adgraph.methods.interface import Floats
 from adgraph.methods.jit import jit
+from adgraph.methods.padding import LANES, padded_zeros
 
-_LANES = 32  # Rows are padded to a multiple of this, so that no loop ends in a scalar tail.
 _TINY_PIVOT = 1e-100
 _ROUNDING = float(np.finfo(float).eps)
 _ACCURACY = 1e-10  # relative to the largest singular value
@@ -20,11 +20,7 @@ class Shrinker:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         n = min(shape)
-        width = -(-n // _LANES) * _LANES
-        # The arrays start at a cache line: a vector that straddles two takes twice as long.
-        spare = np.zeros((4 * n + 7) * width + 8)
-        start = -spare.ctypes.data // 8 % 8
-        self._memory = spare[start : start - 8].reshape(-1, width)
+        self._memory = padded_zeros(4 * n + 7, n)
 
     def __call__(self, matrix: Floats, threshold: float) -> Floats:
         if len(matrix) < matrix.shape[1]:
@@ -98,7 +94,7 @@ def _tridiagonalise(a: Floats, diagonal: Floats, beside: Floats, work: Floats) -
         along = 0.0
         for i in range(m):
             total, v_i, w_i = 0.0, last_v[i], last_w[i]
-            for k in range(-(-m // _LANES) * _LANES):
+            for k in range(-(-m // LANES) * LANES):
                 value = a[i, k] - v_i * last_w[k] - w_i * last_v[k]
                 a[i, k] = value
                 total += value * v[k]

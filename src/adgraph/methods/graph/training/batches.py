@@ -15,7 +15,7 @@ from adgraph.methods.interface import Floats, Mask, Setting, Split
 # Left out of a fit's key, so that a refit for fewer epochs follows the same path.
 _STOPPING = ("max_epochs", "patience")
 # A CPU is fastest when a batch is just large enough to hide the cost of calling the operators.
-_CACHE_BYTES = 24e6
+_CACHE_BYTES = 48e6
 
 
 class Grid:

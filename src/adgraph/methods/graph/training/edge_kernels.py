@@ -18,7 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from adgraph.methods.interface import Floats, Ints
 from adgraph.methods.jit import jit
 
-LANES = 16
+LANES = 32
 _FLAGS = ("contract", "reassoc", "nsz")
 _kernel = jit(error_model="numpy", fastmath=set(_FLAGS))
 
@@ -88,10 +88,9 @@ def _store(_: Any, rows: Any, row: Any, part: Any, vector: Any) -> Any:
 @intrinsic
 def _repeat(_: Any, number: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = context.get_value_type(signature.return_type)(None)
-        for lane in range(LANES):
-            vector = builder.insert_element(vector, args[0], cgutils.int32_t(lane))
-        return vector
+        empty = context.get_value_type(signature.return_type)(None)
+        first = builder.insert_element(empty, args[0], cgutils.int32_t(0))
+        return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, LANES)(None))
 
     return _Vector(number)(number), build
 
@@ -162,38 +161,36 @@ def propagate(indptr: Ints, columns: Ints, weights: Floats, values: Floats, out:
 
 @_kernel
 def dot(indptr: Ints, columns: Ints, left: Floats, right: Floats, out: Floats) -> None:
-    own, other = _padded_like(left), _padded_like(right)
-    zero = _repeat(left.dtype.type(0))
+    """Adds to `out`."""
+    rows, others = _padded_like(left), _padded_like(right)
     for fit in range(len(left)):
-        _copy(left[fit], own)
-        _copy(right[fit], other)
-        for i in range(len(own)):
-            for edge in range(indptr[i], indptr[i + 1]):
-                total = zero
-                for part in range(own.shape[1]):
-                    total = total + _load(own, i, part) * _load(other, columns[edge], part)
-                out[fit, edge] = _sum(total)
+        _copy(left[fit], rows)
+        _copy(right[fit], others)
+        for part in range(rows.shape[1]):
+            for i in range(len(rows)):
+                own = _load(rows, i, part)
+                for edge in range(indptr[i], indptr[i + 1]):
+                    out[fit, edge] += _sum(own * _load(others, columns[edge], part))
 
 
 @_kernel
 def distance(
     indptr: Ints, columns: Ints, reverse: Ints, values: Floats, alpha: Floats, out: Floats
 ) -> None:
-    rows, scale = _padded_like(values), _padded_like(alpha)
-    zero = _repeat(values.dtype.type(0))
+    """Adds to `out`. Each pair is visited once, from its later subject."""
+    rows, scales = _padded_like(values), _padded_like(alpha)
     for fit in range(len(values)):
         _copy(values[fit], rows)
-        _copy(alpha[fit], scale)
-        for i in range(len(rows)):
-            for edge in range(indptr[i], indptr[i + 1]):
-                j = columns[edge]
-                if j > i:
-                    break
-                total = zero
-                for part in range(rows.shape[1]):
-                    gap = _abs(_load(rows, i, part) - _load(rows, j, part))
-                    total = total + gap * _load(scale, 0, part)
-                out[fit, edge] = out[fit, reverse[edge]] = _sum(total)
+        _copy(alpha[fit], scales)
+        for part in range(rows.shape[1]):
+            scale = _load(scales, 0, part)
+            for i in range(len(rows)):
+                own = _load(rows, i, part)
+                for edge in range(indptr[i], indptr[i + 1]):
+                    if columns[edge] >= i:
+                        break
+                    gap = _abs(own - _load(rows, columns[edge], part))
+                    out[fit, edge] = out[fit, reverse[edge]] = out[fit, edge] + _sum(gap * scale)
 
 
 @_kernel
@@ -208,25 +205,29 @@ def distance_gradient(
     of_alpha: Floats,
 ) -> None:
     """With t_i = sum_j (g_ij + g_ji) sign(v_i - v_j), they are alpha t_i and sum_i t_i v_i."""
-    rows, scale, sums = _padded_like(values), _padded_like(alpha), _padded_like(values)
+    rows, sums = _padded_like(values), _padded_like(values)
+    scales, of_scales = _padded_like(alpha), _padded_like(alpha)
     zero = _repeat(values.dtype.type(0))
-    others, pulls = np.empty(len(rows), columns.dtype), np.empty(len(rows), values.dtype)
     for fit in range(len(values)):
         _copy(values[fit], rows)
-        _copy(alpha[fit], scale)
-        of_scale = _padded_like(alpha)
-        for i in range(len(rows)):
-            live = 0  # A ReLU follows, and often leaves few edges with a gradient.
-            for edge in range(indptr[i], indptr[i + 1]):
-                pull = gradient[fit, edge] + gradient[fit, reverse[edge]]
-                others[live], pulls[live] = columns[edge], pull
-                live += pull != 0
-            for part in range(rows.shape[1]):
+        _copy(alpha[fit], scales)
+        for part in range(rows.shape[1]):
+            for i in range(len(rows)):
                 own, total = _load(rows, i, part), zero
-                for k in range(live):
-                    gap = own - _load(rows, others[k], part)
-                    total = total + _times_sign(_repeat(pulls[k]), gap)
-                _store(sums, i, part, total * _load(scale, 0, part))
-                _store(of_scale, 0, part, _load(of_scale, 0, part) + total * own)
+                for edge in range(indptr[i], indptr[i + 1]):
+                    j = columns[edge]
+                    if j >= i:
+                        break
+                    pull = _repeat(gradient[fit, edge] + gradient[fit, reverse[edge]])
+                    term = _times_sign(pull, own - _load(rows, j, part))
+                    total = total + term
+                    _store(sums, j, part, _load(sums, j, part) - term)
+                _store(sums, i, part, total)
+            of_scale = zero
+            for i in range(len(rows)):
+                total = _load(sums, i, part)
+                of_scale = of_scale + total * _load(rows, i, part)
+                _store(sums, i, part, total * _load(scales, 0, part))
+            _store(of_scales, 0, part, of_scale)
         _copy(sums, of_values[fit])
-        _copy(of_scale, of_alpha[fit])
+        _copy(of_scales, of_alpha[fit])

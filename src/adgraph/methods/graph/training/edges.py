@@ -47,6 +47,10 @@ class Edges:
         return len(self.rows)
 
     @cached_property
+    def log_weights(self) -> Tensor:
+        return self.weights.log()
+
+    @cached_property
     def cells(self) -> Tensor:
         """(edges,) each edge's place in the flattened adjacency matrix."""
         return self.rows * self.n + self.columns

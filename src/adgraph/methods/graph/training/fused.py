@@ -20,7 +20,8 @@ def _array(tensor: Tensor) -> Array:
 
 def _flat(tensor: Tensor) -> Array:
     """(fits, everything else). It shares a contiguous tensor's memory."""
-    return _array(tensor).reshape(len(tensor), -1)
+    array = _array(tensor)
+    return array.reshape(len(array), -1)
 
 
 def _propagate(weights: Array, values: Array, edges: Edges) -> Tensor:
@@ -30,13 +31,14 @@ def _propagate(weights: Array, values: Array, edges: Edges) -> Tensor:
 
 
 def _dot(left: Array, right: Array, edges: Edges) -> Tensor:
-    out = np.empty((len(left), len(edges)), left.dtype)
+    out = np.zeros((len(left), len(edges)), left.dtype)
     edge_kernels.dot(*edges.arrays[:2], left, right, out)
     return torch.from_numpy(out)
 
 
 def _reversed(weights: Array, edges: Edges) -> Array:
-    return weights.take(edges.arrays[2], axis=1, mode="wrap")
+    kernels.reverse_edges(edges.arrays[2], weights, out := np.empty_like(weights))
+    return out
 
 
 class Matmul(Function):
@@ -90,7 +92,7 @@ class EdgeDistance(Function):
     def forward(ctx: Any, values: Tensor, alpha: Tensor, edges: Edges) -> Tensor:
         rows = _array(values)
         ctx.saved = *edges.arrays, rows, _array(alpha)[:, None]
-        out = np.empty((len(rows), len(edges)), rows.dtype)
+        out = np.zeros((len(rows), len(edges)), rows.dtype)
         edge_kernels.distance(*ctx.saved, out)
         return torch.from_numpy(out)
 
@@ -146,10 +148,43 @@ class SquaredError(Function):
         return out, None
 
 
-def dropout_mask(like: Tensor, keys: Tensor, epochs: Tensor, rates: Tensor) -> Tensor:
-    out = like.new_empty(like.shape)
-    kernels.dropout_mask(_array(keys), _array(epochs), _array(rates), _flat(out))
-    return out
+class GraphLoss(Function):
+    @staticmethod
+    def forward(ctx: Any, graph: Tensor, distances: Tensor, gamma: Tensor) -> Tensor:
+        ctx.saved = _array(graph), _array(distances), _array(gamma)
+        out = np.empty_like(ctx.saved[2])
+        kernels.graph_loss(*ctx.saved, out)
+        return torch.from_numpy(out)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        graph, g = ctx.saved[0], _array(gradient)
+        kernels.graph_loss_gradient(*ctx.saved, g, out := np.empty_like(graph))
+        of_distances = torch.from_numpy(graph * g[:, None]) if ctx.needs_input_grad[1] else None
+        return torch.from_numpy(out), of_distances, None
+
+
+class Dropout(Function):
+    """The mask is made again for the gradient, which is quicker than reading it from memory."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, keys: Tensor, epochs: Tensor, rates: Tensor) -> Tensor:
+        ctx.saved = _array(keys), _array(epochs), _array(rates)
+        return _dropped(ctx.saved, values)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return _dropped(ctx.saved, gradient), None, None, None
+
+
+def _dropped(draw: tuple[Array, ...], values: Tensor) -> Tensor:
+    flat = _flat(values)
+    kernels.dropout(*draw, flat, out := np.empty_like(flat))
+    return torch.from_numpy(out.reshape(values.shape))
+
+
+def shrink_rows(matrices: Tensor, thresholds: Tensor) -> None:
+    kernels.shrink_rows(_array(matrices), _array(thresholds))
 
 
 def adam_step(*tensors: Tensor) -> None:

@@ -23,13 +23,21 @@ def _hash(key: int, counter: int) -> np.uint32:
 
 
 @_kernel
-def dropout_mask(keys: Ints, epochs: Ints, rates: Floats, out: Floats) -> None:
+def dropout(keys: Ints, epochs: Ints, rates: Floats, values: Floats, out: Floats) -> None:
     for fit in range(len(out)):
         stream = np.int64(_hash(keys[fit], epochs[fit]))
         threshold = np.uint32(rates[fit] * 2**24)
         kept, dropped = out.dtype.type(1 / (1 - rates[fit])), out.dtype.type(0)
         for k in range(out.shape[1]):
-            out[fit, k] = kept if np.uint32(_hash(stream, k) >> 8) >= threshold else dropped
+            scale = kept if np.uint32(_hash(stream, k) >> 8) >= threshold else dropped
+            out[fit, k] = scale * values[fit, k]
+
+
+@_kernel
+def reverse_edges(reverse: Ints, weights: Floats, out: Floats) -> None:
+    for fit in range(len(weights)):
+        for edge in range(len(reverse)):
+            out[fit, edge] = weights[fit, reverse[edge]]
 
 
 @_kernel
@@ -104,6 +112,39 @@ def squared_error_gradient(values: Floats, target: Floats, gradient: Floats, out
         scale = gradient[fit] + gradient[fit]
         for k in range(len(target)):
             out[fit, k] = scale * (values[fit, k] - target[k])
+
+
+@_kernel
+def graph_loss(graph: Floats, distances: Floats, gamma: Floats, out: Floats) -> None:
+    for fit in range(len(graph)):
+        own, weight, total = distances[fit % len(distances)], gamma[fit], graph.dtype.type(0)
+        for edge in range(len(own)):
+            total += graph[fit, edge] * (own[edge] + weight * graph[fit, edge])
+        out[fit] = total
+
+
+@_kernel
+def graph_loss_gradient(
+    graph: Floats, distances: Floats, gamma: Floats, gradient: Floats, out: Floats
+) -> None:
+    for fit in range(len(graph)):
+        own, weight, scale = distances[fit % len(distances)], gamma[fit] + gamma[fit], gradient[fit]
+        for edge in range(len(own)):
+            out[fit, edge] = scale * (own[edge] + weight * graph[fit, edge])
+
+
+@_kernel
+def shrink_rows(matrices: Floats, thresholds: Floats) -> None:
+    real = matrices.dtype.type
+    for fit in range(len(matrices)):
+        for i in range(matrices.shape[1]):
+            squares = real(0)
+            for k in range(matrices.shape[2]):
+                squares += matrices[fit, i, k] * matrices[fit, i, k]
+            norm = np.sqrt(squares)
+            scale = real(1) - thresholds[fit] / norm if norm > thresholds[fit] else real(0)
+            for k in range(matrices.shape[2]):
+                matrices[fit, i, k] *= scale
 
 
 @_kernel

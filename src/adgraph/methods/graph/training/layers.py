@@ -26,9 +26,4 @@ def convolution(graph: Tensor, weights: Tensor, edges: Edges) -> Callable[[Tenso
 def learned_graph(values: Tensor, alpha: Tensor, edges: Edges, sign: Tensor | int = 1) -> Tensor:
     """(fits, edges): a_ij exp(sign ReLU(|v_i - v_j| . alpha)), each row scaled to sum to 1."""
     distances = edge_distance(values, alpha, edges).relu()
-    return edge_softmax(sign * distances + edges.weights.log(), edges)
-
-
-def graph_loss(graph: Tensor, distances: Tensor, gamma: Tensor, edges: Edges) -> Tensor:
-    """(fits,): the sum of S_ij distances_ij + gamma S_ij^2 over the edges, per subject."""
-    return (graph * distances.addcmul(graph, gamma[:, None])).sum(1) / edges.n
+    return edge_softmax(sign * distances + edges.log_weights, edges)

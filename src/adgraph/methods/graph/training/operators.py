@@ -99,6 +99,15 @@ def squared_error(values: Tensor, target: Tensor, /) -> Tensor:
     return (values - target).square().flatten(1).sum(1)
 
 
+@_on_cpu(fused.GraphLoss.apply)
+def graph_loss(graph: Tensor, distances: Tensor, gamma: Tensor, /) -> Tensor:
+    """(fits,): the sum over the edges of graph_ij distances_ij + gamma graph_ij^2.
+
+    `distances` is (fits, edges), or (1, edges) if it is a constant that all fits share.
+    """
+    return (graph * distances.addcmul(graph, gamma[:, None])).sum(1)
+
+
 def random_bits(keys: Tensor, stream: Tensor | int, size: int) -> Tensor:
     """(fits, size) integers below 2^24 that depend only on the fit's key, `stream` and place."""
     counters = torch.arange(size, device=keys.device)
@@ -112,11 +121,11 @@ def _hash(key: Tensor, counter: Tensor | int) -> Tensor:
     return x ^ (x >> 15)
 
 
-@_on_cpu(fused.dropout_mask)
-def dropout_mask(like: Tensor, keys: Tensor, epochs: Tensor, rates: Tensor, /) -> Tensor:
-    """Zero with probability `rates`, otherwise 1 / (1 - rates), in the shape of `like`."""
-    kept = random_bits(keys, epochs, like[0].numel()) >= (rates[:, None] * 2**24).long()
-    return (kept / (1 - rates[:, None])).view(like.shape)
+@_on_cpu(fused.Dropout.apply)
+def dropout(values: Tensor, keys: Tensor, epochs: Tensor, rates: Tensor, /) -> Tensor:
+    """Each value is zero with probability `rates`, and otherwise divided by 1 - rates."""
+    kept = random_bits(keys, epochs, values[0].numel()) >= (rates[:, None] * 2**24).long()
+    return values * (kept / (1 - rates[:, None])).view(values.shape)
 
 
 @_on_cpu(fused.adam_step)
@@ -145,7 +154,8 @@ def copy_where(chosen: Tensor, source: Tensor, target: Tensor, /) -> None:
     torch.where(per_fit(chosen, source), source, target, out=target)
 
 
-def shrink_rows(matrices: Tensor, thresholds: Tensor) -> None:
+@_on_cpu(fused.shrink_rows)
+def shrink_rows(matrices: Tensor, thresholds: Tensor, /) -> None:
     """The proximal step of the L2,1 norm, in place: each row loses `thresholds` of its length."""
     norms = torch.linalg.vector_norm(matrices, dim=-1, keepdim=True)
     matrices *= (1 - per_fit(thresholds, matrices) / norms).nan_to_num_(nan=0.0).clamp_(min=0)

@@ -14,7 +14,7 @@ from torch import Tensor
 from adgraph.methods.graph.training.batches import Grid, batch_size
 from adgraph.methods.graph.training.network import Batch, Network, Tensors
 from adgraph.methods.graph.training.new_subjects import PARAMETER, stored_cohort
-from adgraph.methods.graph.training.operators import adam_step, copy_where, dropout_mask, per_fit
+from adgraph.methods.graph.training.operators import adam_step, copy_where, dropout, per_fit
 from adgraph.methods.interface import Compute, Data, Fits, Setting, Split
 
 # The batch is changed at most this often. A fit that stops in between waits, with its result fixed.
@@ -154,8 +154,8 @@ def _run_epochs(network: Network, running: _Running, batch: Batch, count: int) -
     for _ in range(count):
         with torch.enable_grad():
             forward = network.forward(parameters, batch)
-            mask = dropout_mask(forward.hidden, batch.keys, running.epochs, batch["dropout"])
-            objective = batch.training_loss(forward.head(forward.hidden * mask))
+            dropped = dropout(forward.hidden, batch.keys, running.epochs, batch["dropout"])
+            objective = batch.training_loss(forward.head(dropped))
             if forward.penalty:
                 objective = objective + forward.penalty()
             total = objective.sum()
