@@ -15,7 +15,7 @@ os.environ.update(
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import commands
+from benchmarks import commands, growth, release
 from benchmarks.harness import comparisons_of
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
@@ -35,8 +35,9 @@ PARTS = {
     "comparisons": partial(comparisons, "graph_models", "nested_cv", "rfslda", "extraction"),
     "fusion": partial(comparisons, "fusion_speed"),
     "commands": commands.everyday,
-    "scale": commands.at_scale,
-    "protocols": commands.protocols,
+    "release": release.rows,
+    "growth": growth.rows,
+    "long": commands.long_runs,
 }
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from adgraph.sources.simulator.cohort import simulate
 from tests.pipeline.studies import Study, init
 
 HEADER = ("Work", "Time", "Peak memory of a process", "Target")
@@ -36,15 +35,21 @@ def show_time(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} µs"
 
 
-def measure(
-    work: str, target: str, study: Study, *command: object, times: int = 1
-) -> tuple[str, ...]:
-    """`times` scales up a run that does only a share of the work."""
+def cost(study: Study, *command: object) -> tuple[float, float]:
+    """Its seconds, and the gigabytes of its largest process."""
     launch = [sys.executable, "-c", LAUNCHER, *study.command(*command)]
     done = subprocess.run(launch, cwd=study.folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     seconds, kilobytes = map(float, done.stdout.split()[-2:])
-    return work, show_time(seconds * times), f"{kilobytes / 1e6:.2f} GB", target
+    return seconds, kilobytes / 1e6
+
+
+def measure(
+    work: str, target: str, study: Study, *command: object, times: int = 1
+) -> tuple[str, ...]:
+    """`times` scales up a run that does only a share of the work."""
+    seconds, gigabytes = cost(study, *command)
+    return work, show_time(seconds * times), f"{gigabytes:.2f} GB", target
 
 
 def everyday() -> Rows:
@@ -101,47 +106,9 @@ def everyday() -> Rows:
         )
 
 
-def at_scale() -> Rows:
-    yield HEADER
-    with TemporaryDirectory() as name:
-        folder, sizes = Path(name), {"AD": 1000, "NC": 1000}
-        cohort = simulate(7, maps=sizes, freesurfer=sizes)
-        cohort.write_participants(folder / "people.tsv")
-        cohort.write_maps(folder / "maps")
-        cohort.write_freesurfer(folder / "freesurfer")
-        inputs = (
-            "--participants",
-            folder / "people.tsv",
-            "--protocol=quick",
-            "--desikan68",
-            folder / "freesurfer",
-        )
-        tables = init(folder / "tables", *inputs)
-        yield measure(
-            "`adgraph check`, 2,000 FreeSurfer folders", "10 s", tables, "adgraph", "check", "."
-        )
-        for kind, source in (("desikan68", "freesurfer"), ("aal90", "maps")):
-            extract = ("adgraph", "extract", kind, folder / source, "-o", "out.tsv")
-            yield measure(f"`adgraph extract {kind}`, 2,000 subjects", "", tables, *extract)
-        study = init(folder / "study", *inputs, "--aal90", folder / "maps")
-        yield measure(
-            "Every method under `quick`, 2,000 subjects", "4 GB", study, "snakemake", "--cores=2"
-        )
-        time.sleep(2)
-        yield measure(
-            "Nothing to do, 2,000 maps and 2,000 folders", "5 s", study, "snakemake", "--cores=2"
-        )
-        code = f"import sys; sys.path.append({str(Path.cwd())!r})\n{LARGE_FIT}"
-        yield measure(
-            "20 epochs of IDGCN, 20,000 subjects, 1 core", "8 GB", study, sys.executable, "-c", code
-        )
-
-
-def protocols() -> Rows:
+def long_runs() -> Rows:
     yield HEADER
     with TemporaryDirectory() as folder:
-        demo = init(Path(folder, "standard"), "--demo")
-        yield measure("The whole `standard` demo", "15 min", demo, "snakemake", "--cores=2")
         paper = init(Path(folder, "paper"), "--demo", "--protocol=paper", "--method=idgcn")
         paper.set(label_ratio__splits=2, final_models__freeze=False)
         paper.snakemake("graph")
@@ -149,3 +116,6 @@ def protocols() -> Rows:
             "`idgcn` under `paper`: ten times the time of 2 of its 20 splits, without final models"
         )
         yield measure(work, "2 h", paper, "snakemake", "--cores=2", "train", times=10)
+        code = f"import sys; sys.path.append({str(Path.cwd())!r})\n{LARGE_FIT}"
+        work = "20 epochs of IDGCN, 20,000 subjects, 1 core"
+        yield measure(work, "4 GB", paper, sys.executable, "-c", code)

@@ -15,7 +15,7 @@ from benchmarks.harness import Comparison, timed
 from tests.methods import graph_reference
 from tests.methods.graph_cases import NETWORKS, SETTINGS, cohort, grid, split
 
-TARGETS = {"idgcn": 12, "glcn": 12, "gcn": 25, "agnn": 12}
+TARGETS = {"idgcn": 20, "glcn": 12, "gcn": 25, "agnn": 12}
 BASELINE = "PyTorch Geometric, one fit at a time"
 DATA, LABELS = cohort(subjects=150, features=90)
 SPLITS = [split(LABELS, (0.1, 0.2, 0.3, 0.4)[seed % 4], seed) for seed in range(80)]

@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
-import gc
 import inspect
 import logging
 import re
@@ -14,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from adgraph.cores import collect_less_often
 from adgraph.data.identity import Conventions
 from adgraph.errors import StudyError
 from adgraph.params import Continuous, Data, Measured, TimeToEvent
@@ -452,7 +452,7 @@ def fingerprint() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # At Python's own 700, collecting slows the imports.
+    collect_less_often()
     logging.getLogger("adgraph").addHandler(logging.StreamHandler())
     logging.getLogger("adgraph").setLevel(logging.INFO)
     try:

@@ -13,10 +13,12 @@ _LEAST_SHRINKAGE, _MOST_FACTORS = 0.5, 100
 
 def mean_of_known(values: Floats, weights: Floats | None = None) -> Floats:
     """NaN for a feature that nobody has."""
-    known = ~np.isnan(values)
     weights = np.ones(len(values)) if weights is None else weights
-    counts = weights @ known
-    return np.asarray(weights @ np.where(known, values, 0) / np.where(counts, counts, np.nan))
+    if (gaps := np.isnan(values)).any():
+        values, counts = np.where(gaps, 0, values), weights @ ~gaps
+    else:
+        counts = weights.sum()
+    return np.asarray(weights @ values / np.where(counts, counts, np.nan))
 
 
 def varies(values: Floats) -> NDArray[np.bool_]:
@@ -32,8 +34,9 @@ def scaling(
     """
     mean = mean_of_known(values, weights)
     sd = np.sqrt(mean_of_known(np.square(values - mean), weights))
-    real = varies(uncorrected) & (sd > 1e-11 * mean_of_known(np.abs(uncorrected)))
-    erased = np.isnan(mean) | (varies(uncorrected) & ~real)
+    varied = varies(uncorrected)
+    real = varied & (sd > 1e-11 * mean_of_known(np.abs(uncorrected)))
+    erased = np.isnan(mean) | (varied & ~real)
     return np.nan_to_num(mean), np.select([real, erased], [sd, np.inf], 1)
 
 
@@ -68,7 +71,7 @@ class Filling:
         """(features, rank). Most fits meet no gap, and never need them."""
         from scipy.linalg import eigh  # slow to import
 
-        x = np.nan_to_num(self._training) * np.sqrt(self._weights)[:, None]
+        x = np.where(np.isnan(self._training), 0, self._training) * np.sqrt(self._weights)[:, None]
         used = varies(self._training)
         x *= used / np.linalg.norm(x, axis=0).clip(min=1e-12)
         wide = x.shape[1] > len(x)

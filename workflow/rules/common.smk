@@ -35,6 +35,8 @@ onstart:
     set_outdated_aside(PLAN)
     if workflow.local_exec:
         offer_workers(PLAN)
+        # No option turns this off, and it polls once a second for each job that has ever ended.
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:

@@ -15,6 +15,7 @@ rule rank:
         "logs/rank.log",
     conda:
         ENVIRONMENT
+    threads: 4
     params:
         job=JOB,
     shell:

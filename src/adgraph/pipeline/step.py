@@ -1,6 +1,5 @@
 """A step: the work of one Snakemake job, with one receipt."""
 
-import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +22,6 @@ STAGES = {
     "rank": SUMMARY,
     "report": REPORT,
 }
-
-
-def cores_given() -> int:
-    """Snakemake's threads for this job. No result may depend on them."""
-    return int(os.environ.get("ADGRAPH_THREADS", "1"))
 
 
 @dataclass(frozen=True)

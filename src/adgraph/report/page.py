@@ -2,14 +2,15 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
+from adgraph.cores import side_by_side
 from adgraph.report import table_files
 from adgraph.report.blocks import Block, Plot, Table, Text
 from adgraph.report.checklist import checklist
@@ -55,13 +56,12 @@ class _Page:
                 shown["share"] = block.figure.get_figwidth() / WIDTH
 
 
-def write_report(results: Results, out: Path, processes: int = 1) -> None:
+def write_report(results: Results, out: Path) -> None:
     for folder in _FOLDERS.values():
         (out / folder).mkdir(exist_ok=True)
     page = _Page(results.procedure.simulated, out)
-    made = Parallel(processes, batch_size=1)(
-        delayed(_section)(title, results) for title in SECTIONS
-    )
+    calls: list[Callable[[], Any]] = [partial(_section, title, results) for title in SECTIONS]
+    *made, _ = side_by_side([*calls, partial(write_volumes, results, out / "maps")])
     for title, blocks in zip(SECTIONS, made, strict=True):
         page.add(title, blocks)
     page.add("Checklist", [_export(block, page.simulated) for block in checklist(page.places)])
@@ -78,7 +78,6 @@ def write_report(results: Results, out: Path, processes: int = 1) -> None:
     findings += [block.words for block in opening if isinstance(block, Text)]
     text = "".join(f"{textwrap.fill(each, _LINE, break_on_hyphens=False)}\n\n" for each in findings)
     (out / "findings.txt").write_text(text.removesuffix("\n"), encoding="utf-8")
-    write_volumes(results, out / "maps")
 
 
 def _section(title: str, results: Results) -> list[_Exported]:

@@ -4,7 +4,6 @@ Importing torch takes longer than most jobs. So on Snakemake's own machine this 
 its job to a worker that stays alive between jobs. On a cluster's node it does the work itself.
 """
 
-import gc
 import os
 import signal
 import subprocess
@@ -14,6 +13,8 @@ from contextlib import suppress
 from multiprocessing.connection import Client, Connection, Listener, Pipe
 from threading import Thread
 from typing import TYPE_CHECKING, Any
+
+from adgraph.cores import collect_less_often
 
 if TYPE_CHECKING:
     from adgraph.pipeline.plan import Plan
@@ -87,7 +88,7 @@ def _work(descriptor: int) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.set_threshold(50_000)  # At Python's own 700, a tenth of a short job goes to collecting.
+    collect_less_often()
     if len(sys.argv) > 2:
         sys.exit(main(*sys.argv[1:]))
     _work(int(sys.argv[1]))

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from adgraph.cores import cores_given
 from adgraph.data import stored
 from adgraph.data.block import Block
 from adgraph.data.extraction import Extraction
@@ -16,7 +17,7 @@ from adgraph.data.guards import check_names
 from adgraph.errors import StudyError
 from adgraph.files import read_json, write_json, write_tsv
 from adgraph.params import Predictors
-from adgraph.pipeline.step import FEATURES, STATE, Step, cores_given
+from adgraph.pipeline.step import FEATURES, STATE, Step
 from adgraph.sources.source import PARTICIPANTS, Source
 
 PEOPLE = [f"{FEATURES}/{PARTICIPANTS}.tsv", f"{FEATURES}/{PARTICIPANTS}.json"]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from adgraph.analyses.analysis import Run, Summary, Task
 from adgraph.analyses.catalog import ANALYSES, TABLES
+from adgraph.cores import side_by_side
 from adgraph.data.dataset import Dataset
 from adgraph.data.stored import read_dataset
 from adgraph.errors import StudyError
@@ -51,8 +53,7 @@ class Rank(Step):
 
     @property
     def seconds(self) -> float:
-        """Twice its own time, as no other job runs beside it."""
-        return 2 * (1 + 0.06 * len(self.runs))
+        return 2 + 0.06 * len(self.runs)
 
     def run(self, out: Path) -> None:
         runs, listed = finished(self.runs)
@@ -60,8 +61,8 @@ class Rank(Step):
             why = "; ".join(dict.fromkeys(listed["method"] + ": " + listed["left_out"]))
             raise StudyError(f"None of the methods in params.yaml can run on these data ({why}).")
         rows: dict[str, list[Row]] = defaultdict(list)
-        for summary in self._summaries(runs):
-            for name, more in summary.items():
+        for of_task in side_by_side(partial(self._rows, task, runs) for task in self.tasks):
+            for name, more in of_task.items():
                 rows[name] += more
 
         def table(name: str) -> pd.DataFrame:
@@ -75,32 +76,31 @@ class Rank(Step):
             write_tsv(guarded(each.assign(data=data)), out / f"{name}.tsv")
         write_json({"data": data} | _headline(tables["overall"]), out / "metrics.json")
 
-    def _summaries(self, runs: list[Run]) -> Iterator[Summary]:
-        cohorts = {
-            task.folder: TaskCohort(
-                task.experiment,
-                task.name,
-                dataset := read_dataset(task.folder),
-                self.confounds,
-                self._shares(dataset),
-            )
-            for task in self.tasks
-        }
-        yield from ({"confounds": confound_rows(cohort, self.seed)} for cohort in cohorts.values())
+    def _rows(self, task: Task, runs: list[Run]) -> dict[str, list[Row]]:
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for summary in self._summaries(task, runs):
+            for name, more in summary.items():
+                rows[name] += more
+        return rows
+
+    def _summaries(self, task: Task, runs: list[Run]) -> Iterator[Summary]:
+        dataset = read_dataset(task.folder)
+        shares = self._shares(dataset)
+        cohort = TaskCohort(task.experiment, task.name, dataset, self.confounds, shares)
+        yield {"confounds": confound_rows(cohort, self.seed)}
         rivals = defaultdict(list)
-        for run in runs:
+        for run in (run for run in runs if run.task.folder == task.folder):
             folders = list(map(Path, run.folders))
-            cohort = cohorts[run.task.folder]
             if run.cohort:
-                cohort = replace(cohort, dataset=read_dataset(run.folders[0]))
+                tested = replace(cohort, dataset=read_dataset(run.folders[0]))
                 yield of_held_out(
-                    FinishedRun.read(run.analysis, cohort, run.method, folders, run.cohort)
+                    FinishedRun.read(run.analysis, tested, run.method, folders, run.cohort)
                 )
                 continue
             done = FinishedRun.read(run.analysis, cohort, run.method, folders)
-            rivals[run.analysis, run.task.folder].append(done)
+            rivals[run.analysis].append(done)
             yield ANALYSES[run.analysis].summarise(done, self.top)
-        yield from (ANALYSES[analysis].compare(group) for (analysis, _), group in rivals.items())
+        yield from (ANALYSES[analysis].compare(group) for analysis, group in rivals.items())
 
     def _shares(self, training: Dataset) -> Floats:
         sizes = np.bincount(training.outcome.labels, training.weights).astype(float)

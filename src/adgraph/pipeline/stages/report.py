@@ -14,7 +14,7 @@ from adgraph.files import read_json, read_summary, read_tsv
 from adgraph.pipeline.stages.extract import ATROPHY, read_blocks, read_people
 from adgraph.pipeline.stages.subset import CLASS_SIZES, LACKING, SUBJECTS
 from adgraph.pipeline.stages.train import CAUTIONS, NOT_TESTED, RUNS, finished
-from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step, cores_given
+from adgraph.pipeline.step import COHORT, FEATURES, REPORT, SUMMARY, Step
 from adgraph.report.results import Maps, Procedure, Results
 
 FINDINGS = f"{REPORT}/findings.txt"
@@ -75,7 +75,7 @@ class Report(Step):
             maps=next(filter(None, map(_maps, blocks)), None),
             planted=frozenset(read_tsv(ATROPHY)["region"] if self.procedure.simulated else ()),
         )
-        write_report(results, out, cores_given())
+        write_report(results, out)
 
 
 def _with_features(subjects: pd.DataFrame, exclusions: pd.DataFrame) -> pd.DataFrame:
