@@ -1,8 +1,6 @@
 """`make bench [PARTS="comparisons commands"]` rewrites the tables in docs/performance.md."""
 
 import os
-import platform
-import re
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -13,10 +11,8 @@ os.environ.update(
     dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 )
 
-from threadpoolctl import threadpool_info
-
 from benchmarks import commands, growth, release
-from benchmarks.harness import comparisons_of
+from benchmarks.harness import comparisons_of, hardware
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
@@ -39,17 +35,6 @@ PARTS = {
     "growth": growth.rows,
     "long": commands.long_runs,
 }
-
-
-def hardware() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
-    processor = found[1] if found else platform.processor()
-    blas = next(
-        (pool["architecture"] for pool in threadpool_info() if "architecture" in pool), "no"
-    )
-    python = platform.python_version()
-    return f"{processor}, {os.cpu_count()} cores, OpenBLAS's {blas} kernels, Python {python}"
 
 
 for part in sys.argv[1:] or PARTS:

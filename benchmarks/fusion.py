@@ -21,6 +21,7 @@ from adgraph.params import Selection
 from adgraph.sources.freesurfer.source import Desikan68
 from adgraph.sources.own.source import Table
 from adgraph.sources.tables.participants import read_participants
+from benchmarks.harness import hardware
 from benchmarks.tasks import DATA, method, planted, show
 from tests.analyses.methods import added_value, finished_run
 from tests.data.people import random_task, with_block
@@ -134,4 +135,7 @@ if __name__ == "__main__":
         show("Said to add, in %", 100 * table(noise_row, [[seed] for seed in range(200)]).mean())
     if "size" in sys.argv:
         sizes = [(n, 300) for n in (300, 2500, 5000, 10000, 20000)] + [(300, 5000), (2000, 5000)]
-        show("People and features", table(size_row, [sizes[0], *sizes], workers=1)[1:])
+        show(
+            f"People and features, on {hardware()}",
+            table(size_row, [sizes[0], *sizes], workers=1)[1:],
+        )

@@ -11,11 +11,12 @@ import torch
 import adgraph
 from adgraph.methods.graph.training.trainer import fit_grid
 from adgraph.methods.interface import Compute
-from benchmarks.harness import Comparison, timed
+from benchmarks.harness import Comparison, blas_kernels, timed
 from tests.methods import graph_reference
 from tests.methods.graph_cases import NETWORKS, SETTINGS, cohort, grid, split
 
-TARGETS = {"idgcn": 20, "glcn": 12, "gcn": 25, "agnn": 12}
+HAS_AVX512 = blas_kernels() in ("SkylakeX", "Cooperlake", "SapphireRapids")
+TARGETS = {"idgcn": 20 if HAS_AVX512 else 15, "glcn": 12, "gcn": 25, "agnn": 12}
 BASELINE = "PyTorch Geometric, one fit at a time"
 DATA, LABELS = cohort(subjects=150, features=90)
 SPLITS = [split(LABELS, (0.1, 0.2, 0.3, 0.4)[seed % 4], seed) for seed in range(80)]

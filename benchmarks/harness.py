@@ -1,11 +1,17 @@
 """What the benchmarks share. Each benchmark module has `comparisons()`, which yields rows."""
 
+import os
+import platform
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_info
 
 
 @dataclass(frozen=True)
@@ -38,3 +44,17 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def blas_kernels() -> str:
+    return next(
+        (pool["architecture"] for pool in threadpool_info() if "architecture" in pool), "no"
+    )
+
+
+def hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    processor = found[1] if found else platform.processor()
+    blas, python = f"OpenBLAS's {blas_kernels()} kernels", platform.python_version()
+    return f"{processor}, {os.cpu_count()} cores, {blas}, Python {python}"

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -12,11 +13,12 @@ from adgraph.analyses.fitting.transductive import _ranking_setting
 from adgraph.analyses.fitting.tuning import make_split
 from adgraph.analyses.nested_cv import FoldSplits
 from adgraph.analyses.permutation import Permutation
+from adgraph.analyses.regression import Regression
 from adgraph.analyses.training import Training
 from adgraph.data import splits
 from adgraph.errors import NotApplicable
 from adgraph.methods.interface import Compute
-from adgraph.params import Confounds
+from adgraph.params import NUMBER, Confounds
 from tests.analyses.methods import (
     built_in,
     finished_run,
@@ -75,6 +77,24 @@ def test_nothing_about_other_test_subjects_reaches_a_prediction_in_nested_cv(nam
         inductive_outcomes(method, t, [partition], conditions) for t in (task, changed)
     )
     assert_same(*(replace(outcome, scores=outcome.scores[:1]) for outcome in (true, other)))
+
+
+def test_a_clinical_score_is_learned_only_from_those_who_have_it():
+    task, method = random_task(), built_in("gm-com").predicting(NUMBER)
+    lacking = np.arange(60) % 5 == 0
+    task = replace(task, covariates=task.covariates.assign(mmse=task.covariates.mmse.mask(lacking)))
+    changed = replace(task, features=task.features.add(100 * lacking, axis=0))
+    partitions = dict(enumerate(splits.cross_validation_splits(task.strata, 3, 1, 0)))
+
+    def predictions(dataset):
+        job = Training(None, dataset, method, Conditions(), Compute(), None, partitions, None, None)
+        rows = Regression(["mmse"]).run(job)
+        return pd.concat(table for name, table in rows if name == "predictions")
+
+    made = predictions(task)
+    assert sorted(made["participant_id"]) == list(task.features.index[~lacking])
+    assert made["truth"].corr(made["prediction"]) > 0.5
+    pd.testing.assert_frame_equal(predictions(changed), made)
 
 
 def test_harmonisation_never_sees_the_test_subjects_in_label_ratio():

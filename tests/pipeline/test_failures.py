@@ -90,6 +90,21 @@ def test_run_ends_with_the_findings_or_with_a_mistake_in_the_settings(study):
     assert not (study / "results/report/report.html").exists()
 
 
+@pytest.mark.slow
+def test_an_interrupted_run_says_so_and_the_same_command_finishes_it(study, tmp_path):
+    blank = study.copy(tmp_path / "blank", without=("results", ".snakemake", "logs"))
+    command = blank.command("adgraph", "run", ".", "--cores", "1")
+    run = subprocess.Popen(
+        command, cwd=blank.folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    while run.poll() is None and not (blank / "results/cohort/subjects.tsv").exists():
+        time.sleep(0.1)
+    os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+    assert run.communicate()[1].endswith("Stopped. The same command goes on from here.\n")
+    blank.call(*command)
+    assert blank.tables() == study.tables()
+
+
 def test_a_failed_job_ends_with_its_cause_and_its_log(study):
     study.set(nested_cv__folds=20)
     message = study.call("adgraph", "run", ".", "--cores", "1", fails=True)

@@ -233,9 +233,9 @@ def test_one_split_with_no_covariates_gives_the_same_bytes_on_one_core_and_two(s
     made.procedure = replace(made.procedure, simulated=False)
     task = made.task("label-ratio", ("a", "b", "c"), DESIKAN[68:])
     made.classify(task, "logistic", ratios=[0.4], repeats=1)
-    first = contents(made.report())
+    first = contents(made.report().parent)
     monkeypatch.setenv("ADGRAPH_THREADS", "2")
-    assert contents(made.report()) == first
+    assert contents(made.report().parent) == first
     text = text_of(made.path("report"))
     assert "LOGISTIC, the only method on the study's measures, has a balanced accuracy of" in text
     assert not re.search(r"\b(nan|None|simulated)\b", text)

@@ -61,7 +61,8 @@ def write_report(results: Results, out: Path) -> None:
         (out / folder).mkdir(exist_ok=True)
     page = _Page(results.procedure.simulated, out)
     calls: list[Callable[[], Any]] = [partial(_section, title, results) for title in SECTIONS]
-    *made, _ = side_by_side([*calls, partial(write_volumes, results, out / "maps")])
+    calls.append(partial(write_volumes, results, out / "maps"))
+    made = side_by_side(calls)[:-1]
     for title, blocks in zip(SECTIONS, made, strict=True):
         page.add(title, blocks)
     page.add("Checklist", [_export(block, page.simulated) for block in checklist(page.places)])

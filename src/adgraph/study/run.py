@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from tqdm import tqdm
@@ -18,6 +19,7 @@ from adgraph.pipeline.stages.report import FINDINGS
 from adgraph.pipeline.step import REPORT, OneTable, Step
 from adgraph.progress import duration
 from adgraph.workflow.dates import is_in_doubt
+from adgraph.workflow.start import NOTE
 
 _LOGS = Path("logs/runs")
 _DISPLAY = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed} gone{postfix}"
@@ -55,9 +57,8 @@ def run_study(folder: Path, cores: int | None) -> int:
     if status:
         print(*_cause(lines), f"Snakemake's log: {folder / log}", sep="\n", file=sys.stderr)
     else:
-        print(
-            *(line for line in lines if line.startswith(_OWN)), Path(FINDINGS).read_text(), sep="\n"
-        )
+        notes = (line for line in lines if line.startswith(NOTE))
+        print(*notes, Path(FINDINGS).read_text(encoding="utf-8"), sep="\n")
         print(f"The report is {folder / REPORT / 'report.html'}")
     return status
 
@@ -96,12 +97,6 @@ def _is_made_since(step: Step, start: int) -> bool:
 
 def _cause(lines: list[str]) -> list[str]:
     """adgraph's own last words, without what Snakemake adds after them."""
-    own = [
-        n
-        for n, line in enumerate(lines)
-        if line.startswith(_OWN) and "stored table" not in line[-22:]
-    ]
-    last = lines[own[0] :] if own else lines[-_LINES_SHOWN:]
-    return last[
-        : next((n for n, line in enumerate(last) if own and line.startswith("Complete log")), None)
-    ]
+    own = dropwhile(lambda line: not line.startswith(_OWN), lines)
+    cause = list(takewhile(lambda line: not line.startswith("Complete log"), own))
+    return cause or lines[-_LINES_SHOWN:]

@@ -18,6 +18,7 @@ from adgraph.workflow.dates import is_in_doubt, set_dates
 from adgraph.workflow.outdated import OUTDATED, PUBLISHED, set_aside
 
 FAILURES = STATE / "failures"
+NOTE = "adgraph note: "
 _FINGERPRINTS = Path(".fingerprints")
 _held_until_exit = ExitStack()
 
@@ -72,7 +73,7 @@ def check_absent(step: OfUsersFiles) -> None:
 def say_if_absent(step: OfUsersFiles) -> None:
     if step.sources is None:
         paths = ", ".join(step.paths)
-        print(f"adgraph: {paths} is not there, so its stored table is used.", file=sys.stderr)
+        print(f"{NOTE}{paths} is not there, so its stored table is used.", file=sys.stderr)
 
 
 def show_failures() -> None:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import blas, cholesky, lapack
 from scipy.optimize import minimize
 
 from adgraph.methods.interface import Floats, Ints
@@ -142,8 +142,8 @@ class _AmongFeatures(_Problem):
 
     def solve(self, w: Floats) -> tuple[Floats, Hat]:
         half, _ = _inverse_root(self.gram + np.diag(1 / w[self.members]))
-        whitened = self.x @ half.T
-        return half.T @ (half @ self.moments), lambda rows: whitened[rows] @ whitened[rows].mT
+        whitened = blas.dtrmm(1, half, self.x.T, lower=True).T
+        return half.T @ (half @ self.moments), lambda rows: (own := whitened[rows]) @ own.mT
 
 
 class _AmongSubjects(_Problem):
