@@ -74,7 +74,7 @@ def make_study(folder: Path, people: int) -> Study:
 def commands(people: int) -> Iterator[tuple[str, tuple[object, ...]]]:
     yield "`adgraph check`", ("adgraph", "check", ".")
     for kind, source in (("desikan68", "../freesurfer"), ("aal90", "../maps")):
-        yield f"`adgraph extract {kind}`", ("adgraph", "extract", kind, source, "-o", "out.tsv")
+        yield f"`adgraph extract {kind}`", ("adgraph", "extract", kind, source, "-o", f"{kind}.tsv")
     for work, pattern in JOBS.items():
         yield work, (sys.executable, "-c", RUN_JOBS, pattern)
     new = ("--desikan68=../freesurfer", "--participants=../people.tsv", "-o", "out.tsv")
