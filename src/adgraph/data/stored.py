@@ -101,7 +101,7 @@ def read_dataset(folder: str) -> Dataset:
     return Dataset(
         read_rows(f"{folder}/keys.tsv", ["visit", "group"]),
         BLOCKS.validate_python(layout["blocks"]),
-        table[layout["features"]],
+        table[layout["features"]].copy(),  # One array, whose rows are quick to take.
         table.drop(columns=["label", _VALUE, *layout["features"]], errors="ignore"),
         _outcome(table, layout),
     )

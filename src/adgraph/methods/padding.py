@@ -1,5 +1,7 @@
 """Arrays on which a kernel's loops run wholly in vector registers."""
 
+from math import prod
+
 import numpy as np
 
 from adgraph.methods.interface import Floats
@@ -14,7 +16,7 @@ def padded_zeros(*shape: int) -> Floats:
     Each row starts at a cache line: a vector that straddles two takes twice as long.
     """
     shape = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
-    size = int(np.prod(shape))
+    size = prod(shape)
     space = np.zeros(size + LANES)
     start = -space.ctypes.data % _CACHE_LINE // space.itemsize
     return space[start : start + size].reshape(shape)

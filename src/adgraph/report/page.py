@@ -62,7 +62,8 @@ def write_report(results: Results, out: Path) -> None:
     page = _Page(results.procedure.simulated, out)
     calls: list[Callable[[], Any]] = [partial(_section, title, results) for title in SECTIONS]
     calls.append(partial(write_volumes, results, out / "maps"))
-    made = side_by_side(calls)[:-1]
+    # The last take longest, and would leave the other cores idle at the end.
+    made = side_by_side(reversed(calls))[:0:-1]
     for title, blocks in zip(SECTIONS, made, strict=True):
         page.add(title, blocks)
     page.add("Checklist", [_export(block, page.simulated) for block in checklist(page.places)])

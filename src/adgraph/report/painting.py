@@ -21,17 +21,18 @@ def painted(
     """The views side by side. The colours run from minus `limit` to `limit`."""
     table = anatomy.label_values(values)
     known, stops = ~np.isnan(table), np.linspace(-limit, limit, len(COLOURS))
-    colours = np.full((len(table), 3), 255, np.float32)
-    colours[known] = np.array([np.interp(table[known], stops, own) for own in _CHANNELS]).T
+    colours = np.full((3, len(table)), 255, np.float32)
+    colours[:, known] = [np.interp(table[known], stops, own) for own in _CHANNELS]
     height, width = cell_size(views)
     picture = np.full((height, width * len(views), 3), 255, np.uint8)
     for place, view in enumerate(views):
-        labels = view.labels * known[view.labels]
+        labels = view.labels * known.take(view.labels)
         # Coloured regions are shaded lightly, so that they can still be read against the scale.
         light = np.where(labels > 0, 0.7 + 0.3 * view.light, view.light).clip(0, 1)
         light[borders(labels)] *= 0.45
         rows, columns = labels.shape
-        picture[:rows, place * width :][:, :columns] = colours[labels] * light[..., None]
+        for channel, shades in enumerate(colours):
+            picture[:rows, place * width :][:, :columns, channel] = shades.take(labels) * light
     return picture
 
 

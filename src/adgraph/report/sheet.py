@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,7 +44,8 @@ def write_sheets(
         Progress("Sheets", "written", len(table)),
     )
     ages = subjects.covariates.reindex(columns=["age"])["age"]
-    for place, subject in enumerate(table.index):
+
+    def write(place: int, subject: str) -> None:
         features = pd.DataFrame(
             {
                 "column": model.columns,
@@ -69,7 +71,11 @@ def write_sheets(
             sheet=sheet, model=model.description, simulated=model.description.simulated, **_SHARED
         )
         (folder / f"{quote(subject, safe=' @')}.html").write_text(page, encoding="utf-8")
-        progress.advance(1)
+
+    # Painting and compressing the pictures lets other threads run.
+    with ThreadPoolExecutor(2) as pool:
+        for _ in pool.map(write, range(len(table)), table.index):
+            progress.advance(1)
 
 
 @dataclass(frozen=True)
