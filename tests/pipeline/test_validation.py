@@ -217,17 +217,27 @@ def test_the_studys_visit_and_naming_hold_for_new_subjects(study, predict, new):
 def test_a_training_subjects_relatives_validate_nothing(study, predict, new):
     path = study / "results/cohort/tasks/nested-cv/AD-NC/subjects.tsv"
     subjects = pd.read_csv(path, sep="\t")
-    subjects.join(pd.Series(["f1"], name="family")).to_csv(path, sep="\t", index=False)
+    subjects.join(pd.Series(["007"], name="family")).to_csv(path, sep="\t", index=False)
     features, people = new
-    twins = people.assign(family_id=["f1", "f1", "f2", "f2", *[None] * 16])
+    # A spreadsheet drops the zeros.
+    twins = people.assign(family_id=["007", "7", "f2", "f2", *[None] * 16])
     table = predict(features, twins, study / MODEL)
     assert table.attrs["not_validated"] == dict.fromkeys(
         people.index[:2], "a relative of a training subject"
     )
     assert predict(features, twins, study / MODEL, other_people=True).attrs["validation"]["n"] == 20
-    with pytest.raises(StudyError, match=r"20 of 20 people are in the family '0'.*--code family:0"):
-        predict(features, people.assign(family=0), study / MODEL)
-    coded = predict(
-        features, people.assign(family=0), study / MODEL, codes={"family": {"0": "n/a"}}
+
+    unsaid = predict(features, people, study / MODEL).attrs
+    assert unsaid["validation"] == {}
+    assert all("may be a relative" in unsaid["not_validated"][each] for each in people.index)
+
+
+def test_a_large_new_family_is_validated_as_one_person(study, predict, new):
+    features, people = new
+    unrelated, mostly, wholly = (
+        predict(features, people.assign(family=family), study / MODEL).attrs["validation"]
+        for family in (None, ["k1"] * 12 + [None] * 8, "k1")
     )
-    assert coded.attrs["validation"]["n"] == 20
+    assert unrelated["accuracy"] == mostly["accuracy"] == wholly["accuracy"]
+    assert mostly["accuracy_ci_low"] < unrelated["accuracy_ci_low"]
+    assert "accuracy_ci_low" not in wholly

@@ -8,6 +8,7 @@ import pandas as pd
 from adgraph.data.block import Block
 from adgraph.data.design import with_scan_facts
 from adgraph.data.extraction import Extraction
+from adgraph.data.identity import match_key
 from adgraph.data.lookalikes import same_scans
 from adgraph.data.visits import other_visits
 from adgraph.errors import StudyError
@@ -130,16 +131,22 @@ def outliers(features: pd.DataFrame, similarity: pd.Series | None) -> pd.Series:
     return unusual | robust_z(similarity[features.index].to_frame()).iloc[:, 0].lt(-_OUTLIER_SD)
 
 
+def family_keys(subjects: pd.DataFrame) -> pd.Series:
+    """Of those who have a family. Its ID may be spelt in as many ways as a person's."""
+    named = subjects.reindex(columns=["family"])["family"].dropna()
+    return named.astype("str").map(match_key).astype("str")
+
+
 def families(subjects: pd.DataFrame) -> list[pd.Index]:
     """The people of each. One that no test fold could hold is likely a code for no relatives."""
     people, found = len(set(map(person_of, subjects.index))), []
-    for family, rows in subjects.groupby("family").groups.items() if "family" in subjects else ():
-        found.append(members := rows.map(person_of).unique())
+    for _, rows in subjects.groupby(family_keys(subjects)):
+        found.append(members := rows.index.map(person_of).unique())
         if len(members) > max(10, people / 5):
+            family = rows["family"].iloc[0]
             raise StudyError(
                 f"{len(members)} of {people} people are in the family {family!r}, which is too "
                 "many for relatives. If it stands for no relatives, say so in params.yaml, with "
-                f"data.codes: {{family: {{{family}: n/a}}}}, or give predict "
-                f"--code family:{family}=n/a."
+                f"data.codes: {{family: {{{family}: n/a}}}}."
             )
     return found

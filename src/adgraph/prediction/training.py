@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from adgraph.analyses.fitting.model_files import Description
+from adgraph.data.checks import family_keys
 from adgraph.data.identity import match_key, split_id
 from adgraph.data.stored import read_rows
 from adgraph.data.visits import row_weights
@@ -32,6 +33,10 @@ class TrainingPeople:
             for name in map(person_of, ids)
         ]
 
+    def relatives(self, people: pd.DataFrame) -> pd.Index:
+        keys = family_keys(people)
+        return keys.index[keys.isin(self.families)]
+
 
 def training_people(saved: SavedModel) -> TrainingPeople:
     """A model of format 1 lists its people. Later ones leave that to their study."""
@@ -53,7 +58,7 @@ def training_people(saved: SavedModel) -> TrainingPeople:
         )
     )
     keys = frozenset([*listed, *map(match_key, people)])
-    return TrainingPeople(keys, features, bool(complete), frozenset(table["family"].dropna()))
+    return TrainingPeople(keys, features, bool(complete), frozenset(family_keys(table)))
 
 
 def _task_table(folder: Path, model: Description) -> pd.DataFrame:

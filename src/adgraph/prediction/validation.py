@@ -9,7 +9,7 @@ import pandas as pd
 from adgraph.analyses.fitting.normative import COVARIATES
 from adgraph.analyses.fitting.probabilities import probability_metrics
 from adgraph.data.block import Block
-from adgraph.data.checks import families, identifying
+from adgraph.data.checks import family_keys, identifying
 from adgraph.data.dataset import Dataset
 from adgraph.data.lookalikes import look_alikes, same_scans
 from adgraph.data.outcome import FEWEST_AT_RISK, Classes, Outcome
@@ -26,6 +26,11 @@ from adgraph.scoring.yardsticks import judged
 _UNKNOWN = (
     "may be a training subject, as the model is away from the study that has their IDs (if none "
     "of these people was in training, pass --other-people)"
+)
+_NO_FAMILY = (
+    "may be a relative of a training subject, as the study names families and this table does not "
+    "(give it the column family, or if nobody is related, pass --other-people to predict or set "
+    "other_people in params.yaml)"
 )
 # The covariate with the label, which may be finer than the task's class.
 LABEL = "own label"
@@ -76,9 +81,8 @@ def validate(
     reasons = subjects.unlabelled | dict.fromkeys(subjects.excluded, "excluded")
     controls = people.index[people.index.map(person_of).isin(subjects.controls)]
     reasons |= dict.fromkeys(controls, "a control on whom the model was adapted")
-    if families(people) and not other_people:
-        related = people.index[people["family"].isin(training.families)]
-        reasons |= dict.fromkeys(related, "a relative of a training subject")
+    if not other_people:
+        reasons |= dict.fromkeys(training.relatives(people), "a relative of a training subject")
     reasons |= dict.fromkeys(in_training.index[in_training], "a training subject")
     rest = subjects.as_read.drop(index=list(reasons), errors="ignore")
     for block in model.blocks:
@@ -87,6 +91,8 @@ def validate(
     outcome: Outcome
     if not (training.complete or other_people):  # a model alone misses its people's other scans
         return Validation(reasons | dict.fromkeys(truth.index, _UNKNOWN))
+    if training.families and "family" not in people and not other_people:
+        return Validation(reasons | dict.fromkeys(truth.index, _NO_FAMILY))
     if own.measured and len(set(map(person_of, truth.index))) >= FEWEST_AT_RISK:
         horizon = {"horizon": own.horizons[0]} if own.horizons else {}
         outcome = outcome_of(truth, own.task, own.measured.model_copy(update=horizon))
@@ -106,7 +112,7 @@ def validate(
 def _dataset(people: pd.DataFrame, outcome: Outcome) -> Dataset:
     people = people.rename_axis("participant_id")
     persons = people.index.to_series().map(person_of)
-    families = "family " + people.reindex(columns=["family"])["family"].astype("str")
+    families = ("family " + family_keys(people)).reindex(people.index)
     keys = pd.DataFrame(
         {"visit": people.index.map(visit_of_row), "group": families.fillna(persons)}
     )
