@@ -38,8 +38,9 @@ def comparisons():
             (FusionSurvival, cox, "scikit-survival's Cox model, 4 penalties", times, None),
         ):
             scored = partial(cross_val_score, X=x, y=y, cv=folds, scoring=scoring)
-            seconds, scores = timed(partial(scored, ours(blocks)), repeats=3)
-            baseline_seconds, expected = timed(partial(scored, theirs))
+            runs = 3 if theirs is logistic else 1  # The Cox model takes minutes.
+            seconds, scores = timed(partial(scored, ours(blocks)), runs)
+            baseline_seconds, expected = timed(partial(scored, theirs), runs)
             assert scores.mean() > expected.mean() - 0.02
             yield Comparison(
                 work=f"`{ours.__name__}`, {5 * repeats} folds, {people:,} people x {FEATURES}",

@@ -86,8 +86,14 @@ def commands(people: int) -> Iterator[tuple[str, tuple[object, ...]]]:
 def rows() -> Iterator[tuple[str, ...]]:
     yield "Work", *(f"{people:,} people" for people in PEOPLE), "Ratio of the times"
     with TemporaryDirectory() as folder:
+        first = make_study(Path(folder, "to compile the kernels"), PEOPLE[0])
+        for _, command in commands(PEOPLE[0]):
+            first.call(*command)
         studies = [make_study(Path(folder, str(people)), people) for people in PEOPLE]
         for both in zip(*map(commands, PEOPLE), strict=True):
             costs = [cost(study, *own[1]) for study, own in zip(studies, both, strict=True)]
-            shown = (f"{show_time(seconds)}, {gigabytes:.2f} GB" for seconds, gigabytes in costs)
+            shown = (
+                f"{show_time(seconds)}, {gigabytes:.2f} GB" + ", over 4 GB" * (gigabytes > 4)
+                for seconds, gigabytes in costs
+            )
             yield both[0][0], *shown, f"{costs[1][0] / costs[0][0]:.1f}×"

@@ -17,10 +17,11 @@ TARGETS = {
     "150 sheets": 5,
     "The size of those sheets": 5,
 }
+WORK = ("fits", "epochs")
 
 
 def figures(folder: Path, *options: str, **environment: str) -> list[float]:
-    """In the order of `TARGETS`. A small study goes first, to compile the kernels."""
+    """Those of `TARGETS`, then of `WORK`. A small study goes first, to compile the kernels."""
     folder.mkdir()
     here = Study(folder, **environment)
     here.call("adgraph", "init", "small", "--demo", "--protocol=quick", *options)
@@ -40,7 +41,7 @@ def figures(folder: Path, *options: str, **environment: str) -> list[float]:
     predict = ("adgraph", "predict", ".", "--task=AD-NC", "--method=gm-com", "-o", "new.tsv")
     sheets = seconds(*predict, *(f"--desikan68={scan}" for scan in scans), "--sheets=sheets")
     size = sum(path.stat().st_size for path in demo.folder.glob("sheets/*"))
-    return [whole, report, sheets, size]
+    return [whole, report, sheets, size, *demo.table("summary/cost")[list(WORK)].sum()]
 
 
 def rows() -> Iterator[tuple[str, ...]]:
@@ -51,7 +52,9 @@ def rows() -> Iterator[tuple[str, ...]]:
         subprocess.run(["git", "-C", source, "checkout", "--quiet", RELEASE], check=True)
         then = figures(Path(name, "then"), PYTHONPATH=str(source / "src"))
         now = figures(Path(name, "now"), *PAPERS)
-    for (work, target), *pair in zip(TARGETS.items(), now, then, strict=True):
+    for (work, target), *pair in zip(TARGETS.items(), now, then, strict=False):
         ratio = pair[1] / pair[0]
         shown = (f"{each / 1e6:.1f} MB" if "size" in work else show_time(each) for each in pair)
         yield work, *shown, f"{ratio:.2f}×", f"{target}×" + ", missed" * (ratio < target)
+    for unit, *pair in zip(WORK, now[len(TARGETS) :], then[len(TARGETS) :], strict=True):
+        yield f"The {unit} of that study", *(f"{each:,.0f}" for each in pair), "", ""
