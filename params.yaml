@@ -1,4 +1,4 @@
-# The study's settings. After an edit, `snakemake --cores N` or `dvc repro` reruns what it affects.
+# The study's settings. After an edit, `adgraph run`, `snakemake` or `dvc repro` reruns what it affects.
 # An empty value takes the default, or the protocol's. git tracks this file: write no ID in it.
 
 seed: 0 # Of the splits and of every fit. Fix it before you look at results.

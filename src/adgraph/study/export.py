@@ -121,7 +121,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
     if (model.get("controls") or {}).get("ages") and (
         ageless := sum("age" not in own for own in table["deviations_adjusted_for"])
     ):
-        lines.append(f"{ageless} have no age in --participants, so theirs are not adjusted for it.")
+        lines.append(f"People whose deviations ignore age, as --participants has none: {ageless}.")
     if "prevalence" in table:
         lines.append(f"The probabilities assume these class shares: {table['prevalence'].iloc[0]}.")
     if "horizon_years" in table:
@@ -141,7 +141,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         + " and ".join(model.get("software", [])),
     }
     lines += [
-        f"{n} {words}."
+        f"People who {words}: {n}."
         for flag, words in flags.items()
         if (n := sum(map(bool, table.get(flag, []))))
     ]
@@ -153,6 +153,7 @@ def write_predictions(table: pd.DataFrame, output: Path) -> str:
         figures = ", ".join(_figure(name, validation) for name in validation if "_ci_" not in name)
         lines.append(f"External validation, also in {beside}: {figures}")
     if reasons:
-        lines.append("Left out of the validation:" if validation else "There is no validation:")
+        none = "There is no validation, as everyone in --participants was left out of it:"
+        lines.append("Left out of the validation:" if validation else none)
         lines += [f"  {count}: {reason}" for reason, count in reasons]
     return "\n".join(lines)

@@ -67,10 +67,12 @@ def _show_progress(
     snakemake: subprocess.Popen[bytes], steps: list[Step], start: int, cores: int
 ) -> None:
     """It is read off the dates of the steps' files, and weighed by how long each usually takes."""
-    pause = _SECONDS_BETWEEN_LOOKS if sys.stderr.isatty() else _SECONDS_WITHOUT_TERMINAL
+    pause, end = (
+        (_SECONDS_BETWEEN_LOOKS, "") if sys.stderr.isatty() else (_SECONDS_WITHOUT_TERMINAL, "\n")
+    )
     with tqdm(
         total=1,
-        bar_format=_DISPLAY,
+        bar_format=_DISPLAY + end,
         mininterval=pause,
         miniters=0,
         delay=2,

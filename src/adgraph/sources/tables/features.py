@@ -123,7 +123,7 @@ def combine(
         )
         notes.append(f"One scan {taken}; {unused} others are not.")
     if examples := [" at ".join(filter(None, own[0][:2])) for own in chosen.values()]:
-        decisions.debug(f"The values taken are those of {some_of(examples, 3)}.")
+        decisions.debug(f"Its rows were read as {some_of(examples, 3)}.")
     visits = {person: name for person in rows if (name := visit_of(chosen[person]))}
     # A visit that is only a date has no name to compare.
     visits = {person: name for person, name in visits.items() if name != dates.get(person)}

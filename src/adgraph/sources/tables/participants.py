@@ -136,7 +136,8 @@ def _positions(table: Table, named: dict[str, str], usual: Collection[str]) -> d
         if position is not None:
             positions[name] = position
         elif name in named:
-            where = "with --label, or as data.label" if name == "label" else "under data.columns"
+            where = "in the setting that uses it, or under data.columns"
+            where = "with --label, or as data.label" if name == "label" else where
             problems.append(
                 f"{table.name}: has no column {named[name]!r}. Its columns are "
                 f"{some_of(table.header, 20)}. Name the right one {where} in params.yaml."
