@@ -81,12 +81,13 @@ def test_the_report_says_which_inputs_a_cohort_lacked(validated_study):
 @pytest.mark.slow
 def test_an_adni_download_can_be_the_second_cohort(study):
     adni_download(study / "adni", ["AD", "NC"])
-    study.set(hold_out__cohorts={"adni": {"adni": "adni"}}, hold_out__adapt_on=0)
+    cohort = {"adni": "adni", "other_people": True}  # It names no families, and the study does.
+    study.set(hold_out__cohorts={"adni": cohort}, hold_out__adapt_on=0)
     assert "The cohort adni: 20 participants" in study.call("adgraph", "check", ".")
     study.snakemake()
     folder = "fits/hold-out/AD-NC/fusion/adni_multimodal"
     tested, others = (study.table(f"{folder}/{name}") for name in ("predictions", "not_tested"))
-    alone = adgraph.predict(study.folder, "AD-NC", adni=study / "adni")
+    alone = adgraph.predict(study.folder, "AD-NC", adni=study / "adni", other_people=True)
     assert len(tested) == alone.attrs["validation"]["n"] > 10
     assert len({*tested["participant_id"], *others["participant_id"]}) == 20
 

@@ -25,7 +25,7 @@ def write_inputs(folder, seed, second=False):
         "lab": lab.sample(frac=0.8, random_state=0),
     }
     if second:
-        people["site"] = "new"
+        people["site"], people["family"] = "new", None
         cohort.desikan68[cohort.desikan68.filter(regex="temporal|rhinal|Hippo|Amyg").columns] *= 0.8
     else:
         tables["aal90"] = cohort.aal90
