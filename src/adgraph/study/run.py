@@ -13,10 +13,10 @@ from tqdm import tqdm
 
 from adgraph.errors import StudyError
 from adgraph.pipeline.folder import require_study
-from adgraph.pipeline.plan import make_plan
+from adgraph.pipeline.plan import Plan, make_plan
 from adgraph.pipeline.settings import load_settings
 from adgraph.pipeline.stages.report import FINDINGS
-from adgraph.pipeline.step import REPORT, OneTable, Step
+from adgraph.pipeline.step import REPORT, Step
 from adgraph.progress import duration
 from adgraph.workflow.dates import is_in_doubt
 from adgraph.workflow.start import NOTE
@@ -48,9 +48,7 @@ def run_study(folder: Path, cores: int | None) -> int:
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, stop)
     with suppress(StudyError):  # Snakemake names it, and sets the old report aside
-        _show_progress(
-            snakemake, make_plan(load_settings()).steps, start, cores or os.cpu_count() or 1
-        )
+        _show_progress(snakemake, make_plan(load_settings()), start, cores or os.cpu_count() or 1)
     status, lines = snakemake.wait(), log.read_text(errors="replace").splitlines()
     if stopped:
         sys.exit(f"{_OWN}Stopped. The same command goes on from here.")
@@ -63,9 +61,7 @@ def run_study(folder: Path, cores: int | None) -> int:
     return status
 
 
-def _show_progress(
-    snakemake: subprocess.Popen[bytes], steps: list[Step], start: int, cores: int
-) -> None:
+def _show_progress(snakemake: subprocess.Popen[bytes], plan: Plan, start: int, cores: int) -> None:
     """It is read off the dates of the steps' files, and weighed by how long each usually takes."""
     pause, end = (
         (_SECONDS_BETWEEN_LOOKS, "") if sys.stderr.isatty() else (_SECONDS_WITHOUT_TERMINAL, "\n")
@@ -79,16 +75,23 @@ def _show_progress(
         leave=False,
     ) as bar:
         while snakemake.poll() is None:
-            waiting = [step for step in steps if is_in_doubt(step)]
-            done = sum(step.seconds for step in steps if _is_made_since(step, start))
+            waiting = [step for step in plan.steps if is_in_doubt(step)]
+            done = sum(step.seconds for step in plan.steps if _is_made_since(step, start))
             left, gone = sum(step.seconds for step in waiting), (time.time_ns() - start) / 1e9
             bar.total, pace = done + left or 1, (gone + _TRUST / cores) / (done + _TRUST)
-            bar.set_postfix_str(f"about {duration(left * pace)} left", refresh=False)
-            stages = (step.stage for step in waiting if not isinstance(step, OneTable))
-            bar.set_description_str(next(stages, "start"), refresh=False)
+            time_left = f"about {duration(left * pace)} left" if waiting else ""
+            bar.set_postfix_str(time_left, refresh=False)
+            bar.set_description_str(stage_under_way(plan, waiting), refresh=False)
             bar.update(done - bar.n)
             with suppress(subprocess.TimeoutExpired):
                 snakemake.wait(_SECONDS_BETWEEN_LOOKS)
+
+
+def stage_under_way(plan: Plan, waiting: list[Step]) -> str:
+    """The latest that can run: Snakemake leaves some short, early steps until the long fits end."""
+    unmade = set(map(id, waiting))
+    ready = (step for step in reversed(waiting) if unmade.isdisjoint(map(id, plan.needed_by(step))))
+    return next((step.stage for step in ready), "check")
 
 
 def _is_made_since(step: Step, start: int) -> bool:
